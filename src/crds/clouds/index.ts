@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { hetznerAccount, hetznerTemplate } from './hetzner.js';
+
+/** Each cloud's block in a Fleet. */
+export const cloudAccounts = z.object({
+  hetzner: hetznerAccount.optional().describe('A Hetzner Cloud project.'),
+});
+
+/** Each cloud's block in a NodePool's template. */
+export const cloudTemplates = z.object({
+  hetzner: hetznerTemplate.optional().describe('Settings that only Hetzner has.'),
+});
+
+export const providerName = cloudAccounts.keyof();
+export const PROVIDER_NAMES = providerName.options;
+
+export type ProviderName = z.infer<typeof providerName>;
+export type CloudAccounts = z.infer<typeof cloudAccounts>;
+export type CloudTemplates = z.infer<typeof cloudTemplates>;

@@ -1,0 +1,41 @@
+export const GROUP = 'nodefleet.dev';
+export const VERSION = 'v1alpha1';
+export const API_VERSION = `${GROUP}/${VERSION}`;
+export const FINALIZER = `${GROUP}/cleanup`;
+
+export const LABELS = {
+  fleet: `${GROUP}/fleet`,
+  pool: `${GROUP}/pool`,
+  provider: `${GROUP}/provider`,
+  cloudfleetProvider: 'cfke.io/provider',
+  arch: 'kubernetes.io/arch',
+  capacityType: 'karpenter.sh/capacity-type',
+  family: 'cfke.io/instance-family',
+  instanceType: 'node.kubernetes.io/instance-type',
+  region: 'topology.kubernetes.io/region',
+  zone: 'topology.kubernetes.io/zone',
+  accelerator: 'cfke.io/accelerator-name',
+} as const;
+
+/** A FleetNode's memory. It is kept in annotations because a restore from backup drops `status`. */
+export const MARKS = {
+  instanceId: `${GROUP}/instance-id`,
+  operation: `${GROUP}/operation`,
+  ranAt: `${GROUP}/ran-at`,
+  joinedAt: `${GROUP}/joined-at`,
+  launchFailure: `${GROUP}/launch-failure`,
+  retiring: `${GROUP}/retiring`,
+  drainSince: `${GROUP}/drain-since`,
+  orphan: `${GROUP}/orphan`,
+} as const;
+
+export const TAINTS = {
+  /** Set by the user data and lifted once the Node has all its labels, so that no workload lands early. */
+  unregistered: `${GROUP}/unregistered`,
+  /** Steers evicted pods to nodes that will stay, so that each pod moves once. */
+  retiring: `${GROUP}/retiring`,
+} as const;
+
+/** On a Node: the labels, taints and cordon that the operator put there, and so may take away. */
+export const MANAGED_ANNOTATION = `${GROUP}/managed`;
+export const DO_NOT_DISRUPT = `${GROUP}/do-not-disrupt`;

@@ -1,0 +1,37 @@
+import type { Placement } from './offering.js';
+import type { ProviderError } from './provider-error.js';
+
+/**
+ * `stopped` includes a machine that is off because it has not started yet: the operator knows whether it ever ran.
+ * `failed` is a launch that was accepted and then died, whether or not a machine remains.
+ * `unknown` is a state that is new to us.
+ */
+export type InstanceState = 'pending' | 'running' | 'stopped' | 'deleting' | 'failed' | 'unknown';
+
+export interface Instance extends Placement {
+  id: string;
+  /** The name that it was launched under, which is its FleetNode's. */
+  name: string;
+  /** The name of its Node, where that differs from `name`. */
+  nodeName?: string;
+  providerID: string;
+  /** The cloud's full name for it: an ARN, a self link, an SRN or an ARM id. */
+  resourceName?: string;
+  state: InstanceState;
+  /** The cloud's own word for the state. */
+  cloudState: string;
+  message?: string;
+  /** Why the launch died, when `state` is `failed`. */
+  failure?: ProviderError;
+  /** The launch's asynchronous operation, on the answer to `launch`. It comes back in `InstanceRef` until the machine runs. */
+  operation?: string;
+  tags: Record<string, string>;
+  createdAt: number;
+}
+
+export interface InstanceRef extends Placement {
+  name: string;
+  /** Absent while the outcome of the launch is unknown; the machine is then looked up by name. */
+  id?: string;
+  operation?: string;
+}
