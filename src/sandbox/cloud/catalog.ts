@@ -1,0 +1,55 @@
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+
+const name = z.string().min(1);
+
+const catalogRow = z.object({
+  cloud: name,
+  type: name,
+  family: name,
+  arch: z.enum(['amd64', 'arm64']),
+  cpu: z.number().positive(),
+  memoryMiB: z.number().positive(),
+  gpus: z.int().nonnegative(),
+  region: name,
+  capacityType: z.enum(['on-demand', 'spot']),
+  hourlyPrice: z.number().nonnegative(),
+  currency: z.string().regex(/^[A-Z]{3}$/, 'expected a currency code such as USD'),
+  sharedCore: z.boolean().optional(),
+  /** Where the disk comes with the type. */
+  diskGiB: z.number().positive().optional(),
+});
+
+/** One type, in one region, bought one way. */
+export type CatalogRow = z.infer<typeof catalogRow>;
+
+export function rowKey(row: Pick<CatalogRow, 'cloud' | 'type' | 'region' | 'capacityType'>): string {
+  return `${row.cloud} ${row.type} ${row.region} ${row.capacityType}`;
+}
+
+const catalogFile = z
+  .array(catalogRow)
+  .min(1, 'expected at least one row')
+  .superRefine((rows, context) => {
+    const seen = new Set<string>();
+    for (const [index, row] of rows.entries()) {
+      const key = rowKey(row);
+      if (seen.has(key)) context.addIssue({ code: 'custom', path: [index], message: `${key} is listed twice` });
+      seen.add(key);
+    }
+  });
+
+export async function readCatalog(path: string): Promise<CatalogRow[]> {
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder().decode(await readFile(path)));
+  } catch (error) {
+    throw new Error(`cannot read the catalog ${path} as JSON in UTF-8: ${(error as Error).message}`, { cause: error });
+  }
+  const { data, error } = catalogFile.safeParse(json);
+  if (data) return data;
+  const [first] = error.issues;
+  const [index, field] = first?.path ?? [];
+  const place = index === undefined ? '' : `, row ${Number(index) + 1}${field ? `, ${String(field)}` : ''}`;
+  throw new Error(`the catalog ${path}${place}: ${first?.message}`);
+}

@@ -1,0 +1,18 @@
+import type { CatalogRow } from './catalog.js';
+import type { SimulatedCloud } from './cloud.js';
+
+/** One cloud's wire protocol in front of the simulated cloud. */
+export interface Front {
+  provider: string;
+  /** Its part of the built-in catalog, with illustrative prices. */
+  catalog: readonly CatalogRow[];
+  start(cloud: SimulatedCloud): Promise<RunningFront>;
+}
+
+export interface RunningFront {
+  /** Base URLs by service name, as the operator's endpoint setting takes them. */
+  endpoints: Record<string, string>;
+  /** The content of the dummy Secret that is named after the provider: the only credentials that the front accepts. */
+  secret: Record<string, string>;
+  close(): Promise<void>;
+}

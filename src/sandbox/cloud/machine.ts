@@ -1,0 +1,58 @@
+import type { CatalogRow } from './catalog.js';
+
+/** `unheard-of` stands for a state that the cloud added after the operator was written. */
+export type MachineState = 'starting' | 'running' | 'stopped' | 'unheard-of' | 'removed';
+
+/** What the kubelet on a machine is doing. `dead` also covers one that has not started. */
+export type KubeletState = 'dead' | 'not-ready' | 'ready';
+
+export interface MachineSpec {
+  provider: string;
+  /** Chosen by the front, in its cloud's format, from `SimulatedCloud.nextNumber`. */
+  id: string;
+  name: string;
+  type: string;
+  region: string;
+  zone: string;
+  capacityType: CatalogRow['capacityType'];
+  providerID: string;
+  image: string;
+  tags: Record<string, string>;
+  userData: string;
+  diskGiB?: number;
+  /** The launch request as it came over the wire. */
+  request: unknown;
+}
+
+export interface Machine extends MachineSpec {
+  offering: CatalogRow;
+  state: MachineState;
+  kubelet: KubeletState;
+  launchedAt: number;
+  /** When it first ran. */
+  ranAt?: number;
+  removedAt?: number;
+  /** The launch was accepted and then died, which removed the machine. */
+  launchFailed?: boolean;
+  /** The providerID that its Node gets, where a fault made that a wrong one. */
+  wrongProviderID?: string;
+  /** Why it has not joined the cluster: what its console would say. */
+  joinProblem?: string;
+}
+
+export interface HistoryEntry {
+  at: number;
+  event: 'launched' | 'removed';
+  machine: Machine;
+}
+
+/** The most machines that ever existed at once. */
+export function peakMachines(history: readonly HistoryEntry[]): number {
+  let count = 0;
+  let peak = 0;
+  for (const { event } of history) {
+    count += event === 'launched' ? 1 : -1;
+    peak = Math.max(peak, count);
+  }
+  return peak;
+}

@@ -1,0 +1,3 @@
+import type { Front } from '../cloud/front.js';
+
+export const FRONTS: readonly Front[] = [];
