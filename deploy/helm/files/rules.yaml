@@ -1,0 +1,58 @@
+# All that the operator may do. The chart and the sandbox both build their roles from this file.
+cluster:
+  - apiGroups: [nodefleet.dev]
+    resources: [fleets, nodepools]
+    verbs: [get, list, watch, patch] # patch is for finalizers
+  - apiGroups: [nodefleet.dev]
+    resources: [fleetnodes]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [nodefleet.dev]
+    resources: [fleets/status, nodepools/status, fleetnodes/status]
+    verbs: [patch]
+  - apiGroups: ['']
+    resources: [nodes]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: ['']
+    resources: [pods, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: ['']
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [list, watch]
+  - apiGroups: ['']
+    resources: [namespaces]
+    resourceNames: [kube-system] # its UID is the installation id
+    verbs: [get]
+
+# In the operator's own namespace.
+own:
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get, list, watch, create] # create is for the key that join tokens derive from
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, patch]
+
+namespaces:
+  kube-system:
+    - apiGroups: ['']
+      resources: [secrets]
+      verbs: [create, delete] # join tokens; nothing here can be read
+    - apiGroups: ['']
+      resources: [configmaps]
+      resourceNames: [kubeadm-config, kubelet-config]
+      verbs: [get]
+  kube-public:
+    - apiGroups: ['']
+      resources: [configmaps]
+      resourceNames: [cluster-info]
+      verbs: [get]
+  default:
+    - apiGroups: ['']
+      resources: [events] # Events about cluster-scoped objects live here
+      verbs: [create]

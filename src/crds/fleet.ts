@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { bootstrap } from './bootstrap.js';
+import { cloudAccounts, PROVIDER_NAMES } from './clouds/index.js';
+import { constraints, decimal, limits, mapOf, taints, text } from './fields.js';
+import { metadata } from './metadata.js';
+import { keysMatching, matching, withRules } from './rules.js';
+import { commonStatus, nodeSummary } from './status.js';
+
+const CURRENCY = /^[A-Z]{3}$/;
+
+const pricing = z.object({
+  currency: withRules(text(3), matching(CURRENCY, 'must be a currency code in capitals, such as USD')).describe(
+    'The currency of costs and of hourlyCost limits.',
+  ),
+  rates: withRules(
+    mapOf(decimal.regex(/[1-9]/), 16),
+    keysMatching(CURRENCY, 'each key must be a currency code in capitals, such as EUR'),
+  )
+    .optional()
+    .describe('What one unit of each other currency is worth in `currency`.'),
+});
+
+export const fleetSpec = withRules(
+  z.object({
+    limits: limits
+      .optional()
+      .describe("Caps on the sum over the Fleet's pools. No launch passes one; lowering one removes nothing."),
+    constraints: constraints
+      .optional()
+      .describe('The values that the Fleet permits for each node label. An absent key permits all.'),
+    taints: taints.optional().describe('Taints for every Node of the Fleet. Changed in place.'),
+    pricing: pricing.optional().describe('Needed only when the clouds bill in different currencies.'),
+    paused: z.boolean().optional().describe('Observe and report, and change nothing, in all the pools of this Fleet.'),
+    bootstrap: bootstrap.optional().describe('How machines join the cluster. Applies to new nodes.'),
+    ...cloudAccounts.shape,
+  }),
+  {
+    cel: PROVIDER_NAMES.map((name) => `has(self.${name})`).join(' || '),
+    holds: (spec) => PROVIDER_NAMES.some((name) => spec[name] !== undefined),
+    message: `a Fleet needs at least one cloud: ${PROVIDER_NAMES.join(', ')}`,
+  },
+);
+
+export const fleetStatus = z.object({
+  ...commonStatus,
+  pools: z.int().optional().describe('How many NodePools name this Fleet.'),
+  ...nodeSummary.shape,
+});
+
+export const fleet = z.object({ metadata, spec: fleetSpec, status: fleetStatus.optional() });
+
+export type Fleet = z.infer<typeof fleet>;
+export type FleetSpec = Fleet['spec'];

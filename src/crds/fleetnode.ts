@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { bootstrap } from './bootstrap.js';
+import { cloudAccounts, providerName } from './clouds/index.js';
+import { architecture, capacityType, decimal, objectName, text } from './fields.js';
+import { metadata } from './metadata.js';
+import { immutable, withRules } from './rules.js';
+import { commonStatus, longText, machineResources, PHASES, shortText, time } from './status.js';
+import { template } from './template.js';
+
+const fixed = <S extends z.ZodType>(schema: S, description: string) =>
+  withRules(schema, immutable('cannot be changed: edit the NodePool, or delete this FleetNode to replace it')).describe(
+    description,
+  );
+
+export const fleetNodeSpec = z.object({
+  fleet: fixed(objectName, 'Its Fleet.'),
+  pool: fixed(objectName, 'Its NodePool.'),
+  provider: fixed(providerName, 'The cloud.'),
+  instanceType: fixed(text(63), 'The machine type.'),
+  region: fixed(text(63), 'The region.'),
+  zone: fixed(text(63), 'The zone.'),
+  capacityType: fixed(capacityType, 'How it is bought.'),
+  instanceFamily: text(63).describe("The machine type's family."),
+  arch: architecture.describe('The processor architecture.'),
+  accelerator: text(63).optional().describe('The GPU model.'),
+  resources: machineResources.describe('Its size, as the cloud lists it.'),
+  disk: z
+    .object({ size: shortText.describe('Its size.') })
+    .optional()
+    .describe('The boot disk, where its size is known.'),
+  hourlyPrice: decimal.optional().describe('Its price at launch, in `currency`.'),
+  currency: text(3).optional().describe('The currency that the cloud bills in.'),
+  version: text(10).describe('The Kubernetes minor version that it was launched with.'),
+  templateHash: text(63).describe('A digest of the template settings that only a new machine can change.'),
+  launch: z
+    .object({ template, accounts: cloudAccounts, bootstrap })
+    .meta({ 'x-kubernetes-preserve-unknown-fields': true })
+    .optional()
+    .describe(
+      "The pool's and the Fleet's settings at launch, so that a repeated launch is identical. Absent on an adopted machine.",
+    ),
+});
+
+const cloudStatus = z.object({
+  id: shortText.optional().describe("The cloud's id for the machine."),
+  status: shortText.optional().describe("The machine's state, in the cloud's own word."),
+  statusMessage: longText.optional().describe("The cloud's explanation or error."),
+  resourceName: longText.optional().describe("The cloud's full name for the machine."),
+});
+
+const kubernetesStatus = z.object({
+  id: shortText.describe("The Node's name."),
+  conditions: z
+    .array(
+      z.object({
+        type: shortText.describe('What the condition is about.'),
+        status: shortText.describe('Whether it holds.'),
+        reason: shortText.optional().describe('Why, as a word.'),
+        message: longText.optional().describe('Why, as a sentence.'),
+        lastTransitionTime: time.optional().describe('When it last changed.'),
+      }),
+    )
+    .max(64)
+    .describe("The Node's conditions, without heartbeat times."),
+  taints: z
+    .array(
+      z.object({
+        key: longText.describe('The taint key.'),
+        value: shortText.optional().describe('The taint value.'),
+        effect: shortText.describe('The taint effect.'),
+      }),
+    )
+    .max(128)
+    .describe("The Node's taints."),
+  attachedVolumes: z.array(longText).max(256).describe('The volumes that are attached to the Node.'),
+});
+
+export const fleetNodeStatus = z.object({
+  ...commonStatus,
+  phase: z.enum(PHASES).optional().describe("The node's status, derived from what the cloud and Kubernetes each show."),
+  phaseSince: time.optional().describe('When `phase` last changed.'),
+  cloudStatus: cloudStatus.optional().describe('What the cloud shows.'),
+  kubernetesStatus: kubernetesStatus.optional().describe('What Kubernetes shows, once the Node has registered.'),
+});
+
+export const fleetNode = z.object({ metadata, spec: fleetNodeSpec, status: fleetNodeStatus.optional() });
+
+export type FleetNode = z.infer<typeof fleetNode>;
+export type FleetNodeSpec = FleetNode['spec'];
+export type FleetNodeStatus = z.infer<typeof fleetNodeStatus>;
