@@ -1,0 +1,173 @@
+import { z } from 'zod';
+import { isStatus, isThrottled } from './api-error.js';
+import { objectMeta, parseObject, pathOf, type KubeObject, type Ref, type Resource } from './resource.js';
+import { Transport, type Connection, type TransportOptions } from './transport.js';
+
+const PAGE_SIZE = 500;
+const FIELD_MANAGER = 'nodefleet';
+
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  json: 'application/json-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+const listPage = z.object({
+  metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
+  items: z.array(z.unknown()).nullable(),
+});
+const anyObject = z.object({ metadata: objectMeta });
+const pods: Resource<KubeObject> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', schema: anyObject };
+
+export interface Selection {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface NewObject {
+  metadata: Ref & Record<string, unknown>;
+  [member: string]: unknown;
+}
+
+export type Eviction = { result: 'evicted' | 'gone' } | { result: 'blocked'; message: string };
+
+/** Typed calls on any resource. Bodies go out as they are, and answers are trimmed by the resource's schema. */
+export class KubeClient {
+  /** For what has no method here, such as watches. */
+  readonly transport: Transport;
+
+  constructor(connection: Connection, options: TransportOptions) {
+    this.transport = new Transport(connection, options);
+  }
+
+  async get<T extends KubeObject>(resource: Resource<T>, ref: Ref): Promise<T | undefined> {
+    try {
+      const path = pathOf(resource, ref.namespace, ref.name);
+      return parseObject(resource, await this.transport.request({ method: 'GET', path }));
+    } catch (error) {
+      if (isStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Complete, or it throws. */
+  async list<T extends KubeObject>(resource: Resource<T>, selection: Selection = {}): Promise<T[]> {
+    const objects: T[] = [];
+    for await (const { items } of this.pages(resource, selection)) {
+      for (const item of items) objects.push(parseObject(resource, item));
+    }
+    return objects;
+  }
+
+  /** The raw pages of one consistent snapshot, taken no earlier than this call. */
+  async *pages(
+    resource: Resource<KubeObject>,
+    { namespace, labelSelector, fieldSelector }: Selection,
+    { limit = PAGE_SIZE, signal }: { limit?: number; signal?: AbortSignal } = {},
+  ): AsyncGenerator<{ items: unknown[]; resourceVersion: string }> {
+    const path = pathOf(resource, namespace);
+    let next: string | undefined;
+    do {
+      const query = { labelSelector, fieldSelector, limit: String(limit), continue: next };
+      const { items, metadata } = listPage.parse(await this.transport.request({ method: 'GET', path, query, signal }));
+      yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
+      next = metadata.continue;
+    } while (next);
+  }
+
+  async create<T extends KubeObject>(resource: Resource<T>, body: NewObject): Promise<T> {
+    const answer = await this.transport.request({
+      method: 'POST',
+      path: pathOf(resource, body.metadata.namespace),
+      query: { fieldManager: FIELD_MANAGER },
+      body: { apiVersion: resource.apiVersion, kind: resource.kind, ...body },
+    });
+    return parseObject(resource, answer);
+  }
+
+  /** An `apply` takes fields over from other managers, and needs no apiVersion or kind. */
+  async patch<T extends KubeObject>(
+    resource: Resource<T>,
+    ref: Ref,
+    patch: object,
+    { subresource, type = 'merge' }: { subresource?: string; type?: keyof typeof PATCH_TYPES } = {},
+  ): Promise<T> {
+    const answer = await this.transport.request({
+      method: 'PATCH',
+      path: pathOf(resource, ref.namespace, ref.name, ...(subresource ? [subresource] : [])),
+      query: { fieldManager: FIELD_MANAGER, force: type === 'apply' ? 'true' : undefined },
+      contentType: PATCH_TYPES[type],
+      body: type === 'apply' ? { apiVersion: resource.apiVersion, kind: resource.kind, ...patch } : patch,
+    });
+    return parseObject(resource, answer);
+  }
+
+  /** Returns the object while a finalizer or a grace period keeps it. One that is gone or replaced is a success. */
+  async delete<T extends KubeObject>(
+    resource: Resource<T>,
+    ref: Ref,
+    { uid, gracePeriodSeconds }: { uid?: string; gracePeriodSeconds?: number } = {},
+  ): Promise<T | undefined> {
+    try {
+      const answer = await this.transport.request({
+        method: 'DELETE',
+        path: pathOf(resource, ref.namespace, ref.name),
+        body: { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds, preconditions: { uid } },
+      });
+      const metadata = anyObject.safeParse(answer).data?.metadata;
+      const kept = metadata?.finalizers?.length || metadata?.deletionGracePeriodSeconds;
+      return kept ? parseObject(resource, answer) : undefined;
+    } catch (error) {
+      if (isGone(error)) return undefined;
+      throw error;
+    }
+  }
+
+  async evict({ name, namespace, uid }: Ref & { uid: string }): Promise<Eviction> {
+    try {
+      await this.transport.request({
+        method: 'POST',
+        path: pathOf(pods, namespace, name, 'eviction'),
+        body: {
+          apiVersion: 'policy/v1',
+          kind: 'Eviction',
+          metadata: { name, namespace },
+          deleteOptions: { preconditions: { uid } },
+        },
+      });
+      return { result: 'evicted' };
+    } catch (error) {
+      if (isGone(error)) return { result: 'gone' };
+      const message = whyBlocked(error);
+      if (message === undefined) throw error;
+      return { result: 'blocked', message };
+    }
+  }
+
+  async serverVersion(): Promise<string> {
+    const answer = await this.transport.request({ method: 'GET', path: '/version' });
+    return z.object({ gitVersion: z.string() }).parse(answer).gitVersion;
+  }
+
+  close(): void {
+    this.transport.close();
+  }
+}
+
+/** Not found, or another object has the name now. Only the message tells that from other conflicts. */
+function isGone(error: unknown): boolean {
+  return (isStatus(error, 409) && /UID in (the )?precondition/.test(error.message)) || isStatus(error, 404);
+}
+
+/** A budget or a webhook says "not now", the pod is under two budgets, or its namespace is about to delete it. */
+function whyBlocked(error: unknown): string | undefined {
+  if (!isStatus(error, 403, 429, 500) || isThrottled(error)) return undefined;
+  const blocked =
+    error.status === 429 ||
+    /more than one PodDisruptionBudget/.test(error.message) ||
+    error.causes.some(({ reason }) => reason === 'NamespaceTerminating');
+  if (!blocked) return undefined;
+  return error.causes.find(({ reason }) => reason === 'DisruptionBudget')?.message || error.message;
+}

@@ -1,0 +1,183 @@
+import { z } from 'zod';
+import type { KubeClient } from './client.js';
+import { ListWatch, type ListWatchOptions, type Sink } from './list-watch.js';
+import { isNewer, keyOf, parseObject, type KubeObject, type Resource } from './resource.js';
+import { Store, type Indexes } from './store.js';
+
+const identity = z.object({
+  metadata: z.object({ name: z.string(), namespace: z.string().optional(), resourceVersion: z.string() }),
+});
+
+export interface InformerOptions<T, Index extends string> extends ListWatchOptions {
+  indexes?: Indexes<T, Index>;
+}
+
+/** An object that was re-created under the same name is reported as a deletion and then an addition. */
+export type ChangeHandler<T> = (current: T | undefined, previous: T | undefined) => void;
+
+/** What a writer needs of an informer, whatever its indexes. */
+export type ObjectCache<T extends KubeObject> = Pick<Informer<T>, 'get' | 'observe'>;
+
+type Change<T> = Parameters<ChangeHandler<T>>;
+
+/** A live copy of one resource, which also shows our own writes before the watch brings them. */
+export class Informer<T extends KubeObject, Index extends string = never> {
+  readonly #resource: Resource<T>;
+  readonly #options: InformerOptions<T, Index>;
+  readonly #source: ListWatch;
+  readonly #store: Store<T, Index>;
+  readonly #handlers: ChangeHandler<T>[] = [];
+  readonly #unreadable = new Set<string>();
+  /** Answers to our own writes that the watch has not reached yet. */
+  readonly #ahead = new Map<string, T>();
+  readonly #awaitingSync: (() => void)[] = [];
+
+  constructor(client: KubeClient, resource: Resource<T>, options: InformerOptions<T, Index>) {
+    this.#resource = resource;
+    this.#options = options;
+    this.#store = new Store(options.indexes);
+    this.#source = new ListWatch(client, resource, options, {
+      beginList: () => this.#beginList(),
+      event: (raw, deleted) => this.#applyEvent(raw, deleted),
+      bookmark: (version) => this.#dropUnselected(version),
+    });
+  }
+
+  /** Runs until the signal aborts, and never rejects. */
+  run(signal: AbortSignal): Promise<void> {
+    return this.#source.run(signal);
+  }
+
+  get synced(): boolean {
+    return this.#source.version !== undefined;
+  }
+
+  /** Resolves after the first complete list. It stays pending if `run` is stopped before that. */
+  whenSynced(): Promise<void> {
+    return this.synced ? Promise.resolve() : new Promise((resolve) => this.#awaitingSync.push(resolve));
+  }
+
+  /** Epoch milliseconds since which there has been no working watch, once a list or a watch has failed. */
+  get failingSince(): number | undefined {
+    return this.#source.failingSince;
+  }
+
+  /** Keys of objects that exist but fail the schema. `get` gives their last readable version, if there was one. */
+  get unreadable(): ReadonlySet<string> {
+    return this.#unreadable;
+  }
+
+  get(key: string): T | undefined {
+    return this.#store.get(key);
+  }
+
+  list(): T[] {
+    return this.#store.list();
+  }
+
+  byIndex(index: Index, value: string): T[] {
+    return this.#store.byIndex(index, value);
+  }
+
+  onChange(handler: ChangeHandler<T>): void {
+    this.#handlers.push(handler);
+  }
+
+  /** Shows the answer to one of our own writes at once, unless something newer is known. */
+  observe(object: T): void {
+    const { namespace, resourceVersion } = object.metadata;
+    if (this.#options.namespace !== undefined && namespace !== this.#options.namespace) return;
+    const key = keyOf(object.metadata);
+    const known = this.#ahead.get(key)?.metadata.resourceVersion ?? this.#source.version;
+    if (known !== undefined && !isNewer(resourceVersion, known)) return;
+    this.#ahead.set(key, object);
+    this.#notify(this.#put(key, object));
+  }
+
+  #beginList(): ReturnType<Sink['beginList']> {
+    const writtenBefore = new Set(this.#ahead.values());
+    const listed = new Map<string, T | 'unreadable'>();
+    return {
+      add: (raw) => {
+        const key = keyOf(identity.parse(raw).metadata);
+        listed.set(key, this.#read(key, raw));
+      },
+      commit: (version) => {
+        for (const [key, written] of this.#ahead) {
+          // The list covers every write made before it began, even if a restored etcd has set the versions back.
+          if (!writtenBefore.has(written) && isNewer(written.metadata.resourceVersion, version))
+            listed.set(key, written);
+          else this.#ahead.delete(key);
+        }
+        const keys = new Set([...this.#store.keys(), ...this.#unreadable, ...listed.keys()]);
+        // Handlers run only after the whole list is in, so that none of them sees half of it.
+        this.#notify([...keys].flatMap((key) => this.#put(key, listed.get(key))));
+        for (const resolve of this.#awaitingSync.splice(0)) resolve();
+      },
+    };
+  }
+
+  #applyEvent(raw: unknown, deleted: boolean): void {
+    const { metadata } = identity.parse(raw);
+    const key = keyOf(metadata);
+    const written = this.#ahead.get(key);
+    if (written && isNewer(written.metadata.resourceVersion, metadata.resourceVersion)) return;
+    this.#ahead.delete(key);
+    this.#notify(this.#put(key, deleted ? undefined : this.#read(key, raw)));
+  }
+
+  /** A write that the watch has passed without an event does not match the selectors, so no event would remove it. */
+  #dropUnselected(version: string): void {
+    if (!this.#options.labelSelector && !this.#options.fieldSelector) return;
+    for (const [key, written] of this.#ahead) {
+      if (isNewer(written.metadata.resourceVersion, version)) continue;
+      this.#ahead.delete(key);
+      this.#notify(this.#put(key, undefined));
+    }
+  }
+
+  #read(key: string, raw: unknown): T | 'unreadable' {
+    try {
+      return parseObject(this.#resource, raw);
+    } catch (error) {
+      this.#options.logger.error({ err: error, kind: this.#resource.kind, key }, 'Cannot read an object');
+      return 'unreadable';
+    }
+  }
+
+  #put(key: string, current: T | 'unreadable' | undefined): Change<T>[] {
+    if (current === 'unreadable') {
+      this.#unreadable.add(key);
+      return [];
+    }
+    this.#unreadable.delete(key);
+    const previous = this.#store.get(key);
+    const sameObject = current?.metadata.uid === previous?.metadata.uid;
+    if (sameObject && current?.metadata.resourceVersion === previous?.metadata.resourceVersion) return [];
+    this.#store.set(key, current);
+    if (sameObject || !current || !previous) return [[current, previous]];
+    return [
+      [undefined, previous],
+      [current, undefined],
+    ];
+  }
+
+  #notify(changes: Change<T>[]): void {
+    for (const change of changes) {
+      for (const handler of this.#handlers) {
+        try {
+          handler(...change);
+        } catch (error) {
+          this.#options.logger.error({ err: error, kind: this.#resource.kind }, 'A change handler failed');
+        }
+      }
+    }
+  }
+}
+
+/** The given object, or the cache's copy of it if that is newer. */
+export function freshest<T extends KubeObject>(cache: ObjectCache<T>, object: T): T {
+  const cached = cache.get(keyOf(object.metadata));
+  if (cached?.metadata.uid !== object.metadata.uid) return object;
+  return isNewer(cached.metadata.resourceVersion, object.metadata.resourceVersion) ? cached : object;
+}

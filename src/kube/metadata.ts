@@ -1,0 +1,51 @@
+import { isStatus } from './api-error.js';
+import type { KubeClient } from './client.js';
+import { freshest, type ObjectCache } from './informer.js';
+import type { KubeObject, Resource } from './resource.js';
+
+/** Throws if the object is gone, so that nothing is made on its behalf. */
+export async function addFinalizer<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  informer: ObjectCache<T>,
+  object: T,
+  finalizer: string,
+): Promise<T> {
+  const latest = freshest(informer, object);
+  const finalizers = latest.metadata.finalizers ?? [];
+  if (finalizers.includes(finalizer)) return latest;
+  return setFinalizers(client, resource, informer, latest, [...finalizers, finalizer]);
+}
+
+export async function removeFinalizer<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  informer: ObjectCache<T>,
+  object: T,
+  finalizer: string,
+): Promise<T> {
+  const latest = freshest(informer, object);
+  const finalizers = latest.metadata.finalizers ?? [];
+  if (!finalizers.includes(finalizer)) return latest;
+  try {
+    const others = finalizers.filter((other) => other !== finalizer);
+    return await setFinalizers(client, resource, informer, latest, others);
+  } catch (error) {
+    if (isStatus(error, 404)) return latest;
+    throw error;
+  }
+}
+
+/** The resource version makes this a 409, which the work queue retries, if anyone has changed the object since. */
+async function setFinalizers<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  informer: ObjectCache<T>,
+  { metadata }: T,
+  finalizers: string[],
+): Promise<T> {
+  const patch = { metadata: { resourceVersion: metadata.resourceVersion, finalizers } };
+  const written = await client.patch(resource, metadata, patch);
+  informer.observe(written);
+  return written;
+}

@@ -1,0 +1,135 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Logger } from '../telemetry/logger.js';
+import { isStatus } from './api-error.js';
+import { backoffMs } from './timing.js';
+
+const BACKOFF = { firstMs: 50, maxMs: 60_000 };
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface WorkQueueOptions {
+  name: string;
+  concurrency: number;
+  logger: Logger;
+  reconcile: (key: string) => Promise<{ requeueAfterMs?: number } | void>;
+  onReconcile?: (seconds: number, result: 'ok' | 'error') => void;
+  /** Groups take turns, so that a large one does not starve a small one. */
+  groupOf?: (key: string) => string;
+}
+
+/** Runs `reconcile` for each key that is added: never twice at once, and once more if it was added meanwhile. */
+export class WorkQueue {
+  readonly #options: WorkQueueOptions;
+  /** Keys that are due. One that is running joins `#turns` only when it ends. */
+  readonly #due = new Set<string>();
+  /** Keys that can start, by group, with the group whose turn it is first. */
+  readonly #turns = new Map<string, Set<string>>();
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #timers = new Map<string, { at: number; timer: NodeJS.Timeout }>();
+  readonly #failures = new Map<string, number>();
+  #wake: (() => void) | undefined;
+  #stopped = false;
+
+  constructor(options: WorkQueueOptions) {
+    this.#options = options;
+  }
+
+  /** Keys that are due and have not started. */
+  get depth(): number {
+    return this.#due.size;
+  }
+
+  /** A change may have mended a failure, so this does not wait for the key's back-off. */
+  add(key: string): void {
+    if (this.#stopped || this.#due.has(key)) return;
+    this.#due.add(key);
+    if (!this.#running.has(key)) this.#enqueue(key);
+  }
+
+  /** A key has one timer, and the soonest wins. */
+  addAfter(key: string, ms: number): void {
+    const delayMs = Math.min(Math.max(ms, 0), LONGEST_TIMER_MS);
+    const at = performance.now() + delayMs;
+    const pending = this.#timers.get(key);
+    if (this.#stopped || (pending && pending.at <= at)) return;
+    clearTimeout(pending?.timer);
+    const timer = setTimeout(() => {
+      this.#timers.delete(key);
+      this.add(key);
+    }, Math.ceil(delayMs));
+    this.#timers.set(key, { at, timer: timer.unref() });
+  }
+
+  /** Starts nothing after the signal aborts, and resolves when the running reconciles have ended. */
+  async run(signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => this.#wake?.(), { once: true });
+    while (!signal.aborted) {
+      const key = this.#running.size < this.#options.concurrency ? this.#takeNext() : undefined;
+      if (key === undefined) await new Promise<void>((resolve) => (this.#wake = resolve));
+      else this.#start(key);
+      // One start per turn of the event loop, so that watches and Lease renewals are served in between.
+      await nextTurn();
+    }
+    this.#stopped = true;
+    for (const { timer } of this.#timers.values()) clearTimeout(timer);
+    await Promise.all(this.#running.values());
+  }
+
+  #enqueue(key: string): void {
+    const group = this.#options.groupOf?.(key) ?? '';
+    this.#turns.set(group, (this.#turns.get(group) ?? new Set<string>()).add(key));
+    this.#wake?.();
+  }
+
+  #takeNext(): string | undefined {
+    for (const [group, keys] of this.#turns) {
+      for (const key of keys) {
+        keys.delete(key);
+        this.#turns.delete(group);
+        if (keys.size > 0) this.#turns.set(group, keys);
+        return key;
+      }
+    }
+    return undefined;
+  }
+
+  #start(key: string): void {
+    this.#due.delete(key);
+    // Deferred, so that the key counts as running even if the reconcile adds it before its first await.
+    const ended = Promise.resolve().then(async () => {
+      await this.#reconcile(key);
+      this.#running.delete(key);
+      if (this.#due.has(key)) this.#enqueue(key);
+      this.#wake?.();
+    });
+    this.#running.set(key, ended);
+  }
+
+  async #reconcile(key: string): Promise<void> {
+    const startedAt = performance.now();
+    let result: 'ok' | 'error' = 'ok';
+    try {
+      const outcome = await this.#options.reconcile(key);
+      this.#failures.delete(key);
+      if (outcome?.requeueAfterMs !== undefined) this.addAfter(key, outcome.requeueAfterMs);
+    } catch (error) {
+      result = 'error';
+      this.#retry(key, error);
+    }
+    this.#options.onReconcile?.((performance.now() - startedAt) / 1000, result);
+  }
+
+  #retry(key: string, error: unknown): void {
+    const failures = (this.#failures.get(key) ?? 0) + 1;
+    this.#failures.set(key, failures);
+    const retryInMs = Math.round(Math.max(backoffMs(failures, BACKOFF), requestedWaitMs(error)));
+    this.addAfter(key, retryInMs);
+    // A conflict only means that the cache was behind.
+    const level = isStatus(error, 409) ? 'debug' : 'error';
+    this.#options.logger[level]({ err: error, queue: this.#options.name, key, retryInMs }, 'Reconcile failed');
+  }
+}
+
+function requestedWaitMs(error: unknown): number {
+  return error instanceof Error && 'retryAfterMs' in error ? Number(error.retryAfterMs) || 0 : 0;
+}
