@@ -1,0 +1,4 @@
+/** One shell word that stands for exactly this text. */
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
