@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import type { Instance, InstanceRef } from '../../model/instance.js';
+import type { Catalog } from '../../model/offering.js';
+import { ProviderError } from '../../model/provider-error.js';
+import { TAGS, tagValue } from '../../model/tags.js';
+import { batches } from '../batches.js';
+import type { LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
+import { Api } from './api.js';
+import { CatalogReader, placementOf } from './catalog.js';
+import { hasCode, THIS_LAUNCH } from './errors.js';
+import { providerID, toInstance } from './instance.js';
+import { listAll } from './paging.js';
+import { Settings } from './settings.js';
+import { action, server, type Action } from './wire.js';
+
+const NAMES_PER_CALL = 50;
+const ACTIONS_PER_CALL = 25;
+
+const created = z.object({ server, action, next_actions: z.array(action) });
+const oneServer = z.object({ server });
+const someServers = z.object({ servers: z.array(server) });
+const someActions = z.object({ actions: z.array(action) });
+
+/** A launch is several actions (create, start, attach), and its `operation` is their ids. */
+const actionIds = (ref: InstanceRef): string[] => ref.operation?.match(/\d+/g) ?? [];
+
+export class HetznerProvider implements MachineProvider {
+  readonly #api: Api;
+  readonly #catalog: CatalogReader;
+  readonly #settings: Settings;
+  readonly #installation: string;
+
+  constructor(context: ProviderContext) {
+    this.#api = new Api(context);
+    this.#catalog = new CatalogReader(this.#api);
+    this.#settings = new Settings(this.#api);
+    this.#installation = context.installation;
+  }
+
+  offerings(): Promise<Catalog> {
+    return this.#catalog.read();
+  }
+
+  inventory(): Promise<Instance[]> {
+    return this.#listOurs();
+  }
+
+  async get({ id, name }: InstanceRef): Promise<Instance | 'gone'> {
+    if (id === undefined) return (await this.#named(name, false)) ?? 'gone';
+    const path = `/servers/${encodeURIComponent(id)}`;
+    const answer = await this.#api.find({ operation: 'servers.get', path, schema: oneServer });
+    return answer ? toInstance(answer.server) : 'gone';
+  }
+
+  async poll(refs: readonly InstanceRef[]): Promise<Instance[]> {
+    const listed: Instance[] = [];
+    for (const batch of batches(refs, NAMES_PER_CALL)) {
+      listed.push(...(await this.#listOurs(`${TAGS.node} in (${batch.map(({ name }) => tagValue(name)).join(',')})`)));
+    }
+    const sightings = refs.map((ref) => {
+      const instance = listed.find(({ id, name }) => (ref.id === undefined ? name === ref.name : id === ref.id));
+      return { ref, instance, actions: instance?.state === 'running' ? [] : actionIds(ref) };
+    });
+    const failures = await this.#failedActions(sightings.flatMap(({ actions }) => actions));
+    return sightings.flatMap(({ ref, instance, actions }) => {
+      const failure = failures.find(({ id }) => actions.includes(String(id)));
+      return failure ? this.#failed(instance ?? this.#vanished(ref, failure), failure) : (instance ?? []);
+    });
+  }
+
+  async launch(request: LaunchRequest): Promise<Instance> {
+    try {
+      const answer = await this.#api.call({
+        operation: 'servers.create',
+        method: 'POST',
+        path: '/servers',
+        body: await this.#settings.createBody(request),
+        schema: created,
+      });
+      const operation = [answer.action, ...answer.next_actions].map(({ id }) => id).join(',');
+      return { ...toInstance(answer.server), operation };
+    } catch (error) {
+      if (!(error instanceof ProviderError) || !['capacity', 'quota', 'invalid'].includes(error.kind)) throw error;
+      if (error.kind === 'invalid') this.#settings.forget();
+      return this.#earlierLaunch(request, error);
+    }
+  }
+
+  async terminate({ id, name, tags }: Instance): Promise<void> {
+    if (tags[TAGS.installation] !== this.#installation) {
+      throw new ProviderError(`the Hetzner server ${name} does not carry this installation's label`, {
+        kind: 'invalid',
+        scope: THIS_LAUNCH,
+      });
+    }
+    const path = `/servers/${encodeURIComponent(id)}`;
+    await this.#api.find({ operation: 'servers.delete', method: 'DELETE', path, schema: z.object({}) });
+  }
+
+  /**
+   * Hetzner has no idempotency key, only unique names. A replay may be refused for its name, but also because the first
+   * attempt took the last of the stock or quota, so a refusal stands only once no server of ours has the name.
+   */
+  async #earlierLaunch({ name, tags }: LaunchRequest, refusal: ProviderError): Promise<Instance> {
+    const existing = await this.#named(name, true).catch((error: ProviderError) => {
+      const { kind, scope, retryAfterMs } = error;
+      throw new ProviderError(error.message, { kind, scope, retryAfterMs, outcome: 'unknown' });
+    });
+    if (existing?.tags[TAGS.installation] === this.#installation && existing.tags[TAGS.node] === tags[TAGS.node]) {
+      return existing;
+    }
+    if (!hasCode(refusal, 'uniqueness_error')) throw refusal;
+    throw existing
+      ? new ProviderError(`a Hetzner server that is not ours has the name ${name}`, refusal)
+      : new ProviderError(`Hetzner has a server named ${name} but does not show it yet`, {
+          kind: 'busy',
+          outcome: 'unknown',
+        });
+  }
+
+  async #named(name: string, urgent: boolean): Promise<Instance | undefined> {
+    const request = { operation: 'servers.list', path: '/servers', query: { name }, schema: someServers, urgent };
+    return (await this.#api.call(request)).servers.map(toInstance).find((instance) => instance.name === name);
+  }
+
+  async #listOurs(...selectors: string[]): Promise<Instance[]> {
+    const label_selector = [`${TAGS.installation}=${this.#installation}`, ...selectors].join(',');
+    const servers = await listAll(this.#api, 'servers', server, { label_selector, sort: 'id:asc' });
+    return servers.map(toInstance).filter(({ tags }) => tags[TAGS.installation] === this.#installation);
+  }
+
+  async #failedActions(ids: readonly string[]): Promise<Action[]> {
+    const actions: Action[] = [];
+    for (const id of batches(ids, ACTIONS_PER_CALL)) {
+      const request = { operation: 'actions.list', path: '/actions', query: { id }, schema: someActions };
+      actions.push(...((await this.#api.find(request))?.actions ?? []));
+    }
+    return actions.filter(({ status }) => status === 'error');
+  }
+
+  #failed(instance: Instance, failed: Action): Instance {
+    const failure = this.#api.actionError(failed.error);
+    return { ...instance, state: 'failed', message: failure.message, failure };
+  }
+
+  /** What is known of a server that only its action remembers. That action came from our own launch. */
+  #vanished(ref: InstanceRef, failed: Action): Instance {
+    const id = ref.id ?? String(failed.resources.find(({ type }) => type === 'server')?.id ?? 0);
+    return {
+      ...placementOf(ref.instanceType, ref.region),
+      id,
+      name: ref.name,
+      providerID: providerID(id),
+      state: 'failed',
+      cloudState: failed.status,
+      tags: { [TAGS.installation]: this.#installation, [TAGS.node]: tagValue(ref.name) },
+      createdAt: failed.started,
+    };
+  }
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { MINUTE } from '../../model/duration.js';
+import { ProviderError } from '../../model/provider-error.js';
+import type { LaunchRequest } from '../contract.js';
+import { LookupCache } from '../lookup-cache.js';
+import type { Api } from './api.js';
+import { ARCHITECTURES } from './catalog.js';
+import { member, resource, type Resource } from './wire.js';
+
+const DEFAULT_IMAGE = 'ubuntu-24.04';
+
+const NOUNS = {
+  network: 'network',
+  firewall: 'firewall',
+  placement_group: 'placement group',
+  ssh_key: 'SSH key',
+  image: 'image',
+};
+type Kind = keyof typeof NOUNS;
+type NameOrId = string | number;
+
+/** Turns the names in a manifest into what a create call takes. Looking first lets an error name the value at fault. */
+export class Settings {
+  readonly #api: Api;
+  readonly #cache = new LookupCache<[Resource, ...Resource[]]>(MINUTE);
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  async createBody(request: LaunchRequest): Promise<object> {
+    const { publicIP, hetzner: { image = DEFAULT_IMAGE, placementGroup } = {} } = request.template;
+    const account = request.accounts.hetzner;
+    const [images, networks, firewalls, keys, [group]] = await Promise.all([
+      this.#resolve('image', image),
+      this.#resolveEach('network', account?.networks),
+      this.#resolveEach('firewall', account?.firewalls),
+      this.#resolveEach('ssh_key', account?.sshKeys),
+      this.#resolveEach('placement_group', placementGroup === undefined ? [] : [placementGroup]),
+    ]);
+    const fitting = images.find(({ architecture }) => ARCHITECTURES.get(architecture) === request.arch);
+    if (!fitting) {
+      throw new ProviderError(`the Hetzner image ${JSON.stringify(image)} is not built for ${request.arch}`, {
+        kind: 'invalid',
+        scope: ['family', 'template'],
+      });
+    }
+    return {
+      name: request.name,
+      server_type: request.instanceType,
+      location: request.region,
+      image: fitting.name ?? String(fitting.id),
+      labels: request.tags,
+      user_data: request.userData,
+      start_after_create: true,
+      ...(keys.length > 0 && { ssh_keys: keys.map(({ name }) => name) }),
+      ...(networks.length > 0 && { networks: networks.map(({ id }) => id) }),
+      // Firewalls guard the public interface, so a server without one has no use for them.
+      ...(firewalls.length > 0 && publicIP !== false && { firewalls: firewalls.map(({ id }) => ({ firewall: id })) }),
+      ...(group && { placement_group: group.id }),
+      ...(publicIP !== undefined && { public_net: { enable_ipv4: publicIP, enable_ipv6: publicIP } }),
+    };
+  }
+
+  /** For when a launch is refused: something may have been deleted, or made again under a new id. */
+  forget(): void {
+    this.#cache.clear();
+  }
+
+  /** A resource that is listed twice, by name and by id, is given once. */
+  async #resolveEach(kind: Kind, values: readonly NameOrId[] = []): Promise<Resource[]> {
+    const found = await Promise.all(values.map((value) => this.#resolve(kind, value)));
+    return [...new Map(found.map(([first]) => [first.id, first])).values()];
+  }
+
+  /** Only an image's name has several matches, one for each architecture. */
+  #resolve(kind: Kind, value: NameOrId): Promise<[Resource, ...Resource[]]> {
+    return this.#cache.get(JSON.stringify([kind, value]), async () => {
+      const byId = /^[1-9]\d{0,15}$/.test(String(value)) ? await this.#byId(kind, value) : undefined;
+      if (byId) return [byId];
+      const [first, ...others] = typeof value === 'string' ? await this.#byName(kind, value) : [];
+      if (first) return [first, ...others];
+      throw new ProviderError(`the Hetzner project has no ${NOUNS[kind]} ${JSON.stringify(value)}`, {
+        kind: 'invalid',
+        scope: ['template'],
+      });
+    });
+  }
+
+  #byId(kind: Kind, id: NameOrId): Promise<Resource | undefined> {
+    const schema = member(kind, resource);
+    return this.#api.find({ operation: `${kind}s.get`, path: `/${kind}s/${id}`, schema, urgent: true });
+  }
+
+  async #byName(kind: Kind, name: string): Promise<Resource[]> {
+    const found = await this.#api.call({
+      operation: `${kind}s.list`,
+      path: `/${kind}s`,
+      query: { name, ...(kind === 'image' && { include_deprecated: true }) },
+      schema: member(`${kind}s`, z.array(resource)),
+      urgent: true,
+    });
+    return found.filter((match) => match.name === name);
+  }
+}

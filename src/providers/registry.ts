@@ -1,0 +1,11 @@
+import type { ProviderName } from '../crds/clouds/index.js';
+import type { Cloud } from './contract.js';
+
+const CLOUDS: Record<ProviderName, () => Promise<{ cloud: Cloud }>> = {
+  hetzner: () => import('./hetzner/index.js'),
+};
+
+/** A cloud's code, and its SDK with it, is loaded only once a Fleet uses it. */
+export async function loadCloud(name: ProviderName): Promise<Cloud> {
+  return (await CLOUDS[name]()).cloud;
+}
