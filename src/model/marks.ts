@@ -1,0 +1,37 @@
+import type { FleetNode } from '../crds/fleetnode.js';
+import { MARKS } from '../crds/names.js';
+import type { InstanceRef } from './instance.js';
+
+export type MarkName = keyof typeof MARKS;
+/** Null takes a mark away. */
+export type MarkChanges = Partial<Record<MarkName, string | null>>;
+
+export function markOf(fleetNode: FleetNode, mark: MarkName): string | undefined {
+  return fleetNode.metadata.annotations?.[MARKS[mark]];
+}
+
+export function markedAt(fleetNode: FleetNode, mark: MarkName): number | undefined {
+  const value = markOf(fleetNode, mark);
+  return value === undefined ? undefined : Date.parse(value);
+}
+
+export function asAnnotations(marks: MarkChanges): Record<string, string | null> {
+  const entries = Object.entries(MARKS).map(([mark, key]) => [key, marks[mark as MarkName]] as const);
+  return Object.fromEntries(
+    entries.filter((entry): entry is [(typeof entry)[0], string | null] => entry[1] !== undefined),
+  );
+}
+
+export function instanceRefOf(fleetNode: FleetNode): InstanceRef {
+  const { provider, instanceType, region, zone, capacityType } = fleetNode.spec;
+  return {
+    provider,
+    instanceType,
+    region,
+    zone,
+    capacityType,
+    name: fleetNode.metadata.name,
+    id: markOf(fleetNode, 'instanceId'),
+    operation: markOf(fleetNode, 'operation'),
+  };
+}

@@ -1,0 +1,21 @@
+/** What something waits on, as a condition shows it. */
+export interface Problem {
+  reason: string;
+  message: string;
+  /** Retrying cannot mend it: a person has to change something. */
+  stalled?: boolean;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** `a, b, c and 4 more` */
+export function firstFew(names: readonly string[], few = 3): string {
+  const shown = names.toSorted().slice(0, few).join(', ');
+  return names.length > few ? `${shown} and ${names.length - few} more` : shown;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

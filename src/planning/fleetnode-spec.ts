@@ -1,0 +1,95 @@
+// What goes into a new FleetNode, and into its machine's tags.
+import type { FleetSpec } from '../crds/fleet.js';
+import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import type { NodePool } from '../crds/nodepool.js';
+import type { Instance } from '../model/instance.js';
+import type { Offering } from '../model/offering.js';
+import { formatBytes, formatMoney, GIB, parseQuantity } from '../model/quantity.js';
+import { shortHash, TAGS, tagValue } from '../model/tags.js';
+import { templateHash } from './drift.js';
+import { mergeTaints } from './node-shape.js';
+
+type Launch = NonNullable<FleetNodeSpec['launch']>;
+
+/** A DNS label that starts with a letter, as every cloud wants a machine's name. */
+export function fleetNodeName(pool: string, suffix: string): string {
+  const stem = pool
+    .replaceAll('.', '-')
+    .replace(/^(?=\d)/, 'n')
+    .slice(0, 62 - suffix.length);
+  return `${stem}-${suffix}`;
+}
+
+export function launchSettings(pool: NodePool, fleet: FleetSpec, provider: Offering['provider']): Launch {
+  const { providers, constraints, resources, ...template } = pool.spec.template ?? {};
+  return {
+    template: { ...template, taints: mergeTaints(fleet.taints, template.taints) },
+    accounts: { [provider]: fleet[provider] },
+    bootstrap: fleet.bootstrap ?? {},
+  };
+}
+
+/** Tells apart the settings that a cloud may refuse, so that a refusal is forgotten once they are edited. */
+export function launchKey(launch: Launch | undefined): string {
+  const sortedKeys = (_key: string, value: unknown) =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return shortHash(JSON.stringify(launch ?? {}, sortedKeys));
+}
+
+function machineSpec(pool: NodePool, offering: Offering, diskBytes: number) {
+  const { provider, instanceType, region, zone, capacityType, arch, cpu, gpus, price } = offering;
+  return {
+    fleet: pool.spec.fleet,
+    pool: pool.metadata.name,
+    provider,
+    instanceType,
+    region,
+    zone,
+    capacityType,
+    arch,
+    instanceFamily: offering.family,
+    accelerator: offering.accelerator?.name,
+    resources: { cpu, memory: formatBytes(offering.memoryBytes), gpus },
+    disk: diskBytes > 0 ? { size: formatBytes(diskBytes) } : undefined,
+    hourlyPrice: price && formatMoney(price.hourly),
+    currency: price?.currency,
+  };
+}
+
+export function specForLaunch(pool: NodePool, fleet: FleetSpec, offering: Offering, version: string): FleetNodeSpec {
+  const template = pool.spec.template ?? {};
+  return {
+    ...machineSpec(pool, offering, offering.diskBytes ?? Math.ceil(parseQuantity(template.disk?.size) / GIB) * GIB),
+    version,
+    templateHash: templateHash(template, offering.provider),
+    launch: launchSettings(pool, fleet, offering.provider),
+  };
+}
+
+export function specForAdoption(pool: NodePool, offering: Offering, { tags }: Instance): FleetNodeSpec {
+  return {
+    ...machineSpec(pool, offering, offering.diskBytes ?? Number(tags[TAGS.diskGiB] ?? 0) * GIB),
+    version: tags[TAGS.version]?.replace('-', '.') ?? 'unknown',
+    templateHash: tags[TAGS.template] ?? 'unknown',
+  };
+}
+
+export function machineTags(name: string, spec: FleetNodeSpec, installation: string): Record<string, string> {
+  return {
+    ...spec.launch?.template.cloudTags,
+    [TAGS.installation]: installation,
+    [TAGS.fleet]: tagValue(spec.fleet),
+    [TAGS.pool]: tagValue(spec.pool),
+    [TAGS.node]: tagValue(name),
+    [TAGS.template]: spec.templateHash,
+    [TAGS.version]: spec.version.replace('.', '-'),
+    [TAGS.diskGiB]: String(Math.ceil(parseQuantity(spec.disk?.size) / GIB)),
+  };
+}
+
+/** Whether a machine's tags say that this installation launched it under this name. */
+export function isTaggedAs({ tags }: Instance, name: string, installation: string): boolean {
+  return tags[TAGS.installation] === installation && tags[TAGS.node] === tagValue(name);
+}

@@ -1,0 +1,76 @@
+import type { Limits } from '../crds/fields.js';
+import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import type { Offering } from '../model/offering.js';
+import { formatBytes, formatMoney, parseQuantity } from '../model/quantity.js';
+import { priceOf, type Pricing } from './pricing.js';
+
+export const LIMITED = ['nodes', 'cpu', 'memory', 'gpus', 'hourlyCost'] as const satisfies (keyof Limits)[];
+export type Limited = (typeof LIMITED)[number];
+
+/** An unknown price is an infinite `hourlyCost`, so that it passes no cost limit. */
+export type Usage = Record<Limited, number>;
+
+export const NO_USAGE: Usage = { nodes: 0, cpu: 0, memory: 0, gpus: 0, hourlyCost: 0 };
+
+/** Sums of decimal prices are not exact in binary. */
+const ROUNDING = 1e-9;
+
+export function usageOfOffering({ cpu, memoryBytes, gpus, price }: Offering, pricing: Pricing): Usage {
+  return { nodes: 1, cpu, memory: memoryBytes, gpus, hourlyCost: pricing.convert(price) ?? Infinity };
+}
+
+export function usageOfNode(spec: FleetNodeSpec, pricing: Pricing): Usage {
+  const { cpu, memory, gpus } = spec.resources;
+  return { nodes: 1, cpu, memory: parseQuantity(memory), gpus, hourlyCost: pricing.convert(priceOf(spec)) ?? Infinity };
+}
+
+export function totalUsage(usages: Iterable<Usage>): Usage {
+  const total = { ...NO_USAGE };
+  for (const usage of usages) for (const key of LIMITED) total[key] += usage[key];
+  return total;
+}
+
+/** One set of limits, and what counts against it. */
+export interface Allowance {
+  /** `Fleet prod` or `NodePool web`. */
+  owner: string;
+  limits: Limits;
+  used: Usage;
+}
+
+export function spend(allowances: readonly Allowance[], usage: Usage): Allowance[] {
+  return allowances.map((allowance) => ({ ...allowance, used: totalUsage([allowance.used, usage]) }));
+}
+
+export function refund(allowances: readonly Allowance[], usage: Usage): Allowance[] {
+  const negative = { ...usage };
+  for (const key of LIMITED) negative[key] = Number.isFinite(usage[key]) ? -usage[key] : 0;
+  return spend(allowances, negative);
+}
+
+function passedLimit({ limits, used }: Allowance, wanted: Usage): Limited | undefined {
+  return LIMITED.find(
+    (key) =>
+      limits[key] !== undefined && wanted[key] > 0 && used[key] + wanted[key] > parseQuantity(limits[key]) + ROUNDING,
+  );
+}
+
+export function withinLimits(allowances: readonly Allowance[], wanted: Usage): boolean {
+  return allowances.every((allowance) => passedLimit(allowance, wanted) === undefined);
+}
+
+export function describePassedLimit(allowances: readonly Allowance[], wanted: Usage): string | undefined {
+  for (const allowance of allowances) {
+    const key = passedLimit(allowance, wanted);
+    if (!key) continue;
+    const limit = `${allowance.owner} has limits.${key} ${allowance.limits[key]}`;
+    return `${limit}: ${formatAmount(key, allowance.used[key])} is in use and the next node needs ${formatAmount(key, wanted[key])}`;
+  }
+  return undefined;
+}
+
+function formatAmount(key: Limited, amount: number): string {
+  if (!Number.isFinite(amount)) return 'an unknown amount';
+  if (key === 'memory') return formatBytes(amount);
+  return key === 'hourlyCost' ? formatMoney(amount) : String(amount);
+}

@@ -1,0 +1,78 @@
+import type { Constraints } from '../crds/fields.js';
+import { LABELS } from '../crds/names.js';
+import type { Template } from '../crds/template.js';
+import { byRanks } from '../model/collections.js';
+import { type Offering, placementKey } from '../model/offering.js';
+import { GIB, parseQuantity } from '../model/quantity.js';
+import { labelsOfOffering, lists, type MachineLabels, violatedKey } from './constraints.js';
+import { type Usage, usageOfOffering } from './limits.js';
+import type { Pricing } from './pricing.js';
+
+export interface Candidate {
+  offering: Offering;
+  labels: MachineLabels;
+  usage: Usage;
+}
+
+const LEAST_UNNAMED_MEMORY = 2 * GIB;
+
+export const cheapestFirst = byRanks<Candidate>(
+  ({ usage }) => usage.hourlyCost,
+  // Among offerings without a price, the smallest is the best guess.
+  ({ usage }) => (Number.isFinite(usage.hourlyCost) ? 0 : usage.gpus * 1e6 + usage.cpu * 8 + usage.memory / GIB),
+  ({ usage }) => -usage.cpu,
+  ({ usage }) => -usage.memory,
+  ({ offering }) => placementKey(offering),
+);
+
+/** All that a Fleet permits, cheapest first. */
+export function permittedByFleet(
+  offerings: readonly Offering[],
+  constraints: Constraints | undefined,
+  pricing: Pricing,
+): Candidate[] {
+  return offerings
+    .map((offering) => ({ offering, labels: labelsOfOffering(offering), usage: usageOfOffering(offering, pricing) }))
+    .filter(({ labels }) => violatedKey(labels, constraints) === undefined)
+    .sort(cheapestFirst);
+}
+
+/** Those of a Fleet's candidates that a pool with this template may buy, in the same order. */
+export function fittingTemplate(
+  permitted: readonly Candidate[],
+  fleet: Constraints = {},
+  template: Template = {},
+): Candidate[] {
+  const constraints = withDefaults(fleet, template.constraints ?? {});
+  const named = (key: keyof Constraints, { labels }: Candidate) =>
+    lists(constraints[key], labels[key]) || lists(fleet[key], labels[key]);
+  return permitted.filter((candidate) => {
+    const { offering, labels } = candidate;
+    if (template.providers && !template.providers.includes(offering.provider)) return false;
+    if (violatedKey(labels, constraints) || sizeShortfall(offering, template)) return false;
+    if (template.resources?.gpus && offering.accelerator?.maker !== 'nvidia' && !named(LABELS.accelerator, candidate))
+      return false;
+    // The lowest list prices belong to types that cannot do a node's work, so those have to be asked for.
+    if (named(LABELS.instanceType, candidate)) return true;
+    return offering.memoryBytes >= LEAST_UNNAMED_MEMORY && (!offering.burstable || named(LABELS.family, candidate));
+  });
+}
+
+function withDefaults(fleet: Constraints, pool: Constraints): Constraints {
+  const defaults: Constraints = {};
+  if (fleet[LABELS.arch]?.includes('amd64') ?? true) defaults[LABELS.arch] = ['amd64'];
+  if (fleet[LABELS.capacityType]?.includes('on-demand') ?? true) defaults[LABELS.capacityType] = ['on-demand'];
+  return { ...defaults, ...pool };
+}
+
+/** The field of the template that a machine is too small for. A disk that is not given can be ordered in any size. */
+export function sizeShortfall(
+  machine: Pick<Offering, 'cpu' | 'memoryBytes' | 'gpus' | 'diskBytes'>,
+  { resources, disk }: Template,
+): string | undefined {
+  if (machine.cpu < parseQuantity(resources?.cpu)) return 'resources.cpu';
+  if (machine.memoryBytes < parseQuantity(resources?.memory)) return 'resources.memory';
+  if (machine.gpus < (resources?.gpus ?? 0)) return 'resources.gpus';
+  if ((machine.diskBytes ?? Infinity) < parseQuantity(disk?.size)) return 'disk.size';
+  return undefined;
+}

@@ -1,0 +1,79 @@
+import { soonest } from '../../model/collections.js';
+import { firstFew, plural, type Problem } from '../../model/problem.js';
+import { expiresAt, repairVerdict } from './health.js';
+import { planLaunches, type Purchases } from './launches.js';
+import { planRemovals, type Removals, shrinkReason } from './removals.js';
+import { caution } from './runaway.js';
+import { type Triage, triage } from './triage.js';
+import type { PlanNode, PoolPlan, PoolState, Retirement } from './types.js';
+
+/** The next step for a pool, for every cause and every cloud. It is derived afresh each time, so a restart loses nothing. */
+export function planPool(state: PoolState): PoolPlan {
+  const sorted = triage(state);
+  const care = caution(state, sorted);
+  const purchases = planLaunches(state, sorted, care);
+  const removals = gated(planRemovals(state, sorted, care, purchases), state);
+  const deadlines = sorted.keep.flatMap((node) => [
+    repairVerdict(node, state)?.dueAt,
+    node.joined ? expiresAt(node, state.policy) : node.createdAt + state.policy.joinTimeoutMs,
+  ]);
+  return {
+    launches: purchases.launches,
+    retiring: retirements(state, sorted, removals),
+    drains: removals.drains.map(({ node }) => node.name),
+    reprieves: sorted.reprieved.map(({ name }) => name),
+    deletions: sorted.leaving.filter((node) => node.draining?.drained && !node.deleting).map(({ name }) => name),
+    joinFailures: care.joinFailures,
+    repairHalted: sorted.repairHalted,
+    waiting:
+      waitingOn(state, sorted, purchases, removals) ?? (care.hold?.reason === 'RolloutHalted' ? care.hold : undefined),
+    deferred: sorted.deferred,
+    recheckAt: soonest(state.now, [care.holdUntil, ...deadlines]),
+  };
+}
+
+function gated(removals: Removals, { drainGate }: PoolState): Removals {
+  const drains = removals.drains.filter(({ node }) => !drainGate || !node.joined);
+  return drains.length < removals.drains.length ? { drains, blocked: drainGate } : removals;
+}
+
+function retirements(state: PoolState, sorted: Triage, removals: Removals): Map<string, Retirement> {
+  const shrinking = state.desired === 0 ? sorted.keep.map((node) => ({ node, ...shrinkReason(state) })) : [];
+  const doomed = [...shrinking, ...sorted.broken, ...sorted.replace, ...removals.drains];
+  return new Map(doomed.map(({ node, cause, detail }) => [node.name, { cause, detail }]));
+}
+
+/** The one thing to tell a person: what blocks the pool if anything does, else what it is doing. */
+function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, removals: Removals): Problem | undefined {
+  const draining = [...sorted.leaving, ...removals.drains.map(({ node }) => node)];
+  const drainWaits = sorted.leaving.flatMap((node) => node.draining?.waiting ?? []);
+  const booting = sorted.keep.filter((node) => !node.joined);
+  const moving = draining.length + booting.length + purchases.launches.length > 0;
+  const down = [...sorted.keep, ...sorted.broken.map(({ node }) => node)].filter(
+    (node) => node.joined && !node.available,
+  );
+  const overdue = booting.filter((node) => node.createdAt + state.policy.joinTimeoutMs <= state.now);
+
+  if (purchases.blocked && (purchases.blocked.stalled || !moving)) return purchases.blocked;
+  return (
+    drainWaits.find(({ reason }) => reason !== 'Draining') ??
+    (moving ? undefined : removals.blocked) ??
+    sorted.repairHalted ??
+    drainWaits[0] ??
+    about(draining, 'Removing', (names) => `removing ${names}`) ??
+    about(overdue, 'NodesNotJoining', (names) => `${names} did not join within joinTimeout`) ??
+    about(booting, 'Launching', (names) => `waiting for ${names} to join`) ??
+    (moving ? { reason: 'Launching', message: `launching ${plural(purchases.launches.length, 'node')}` } : undefined) ??
+    sorted.unrepaired ??
+    about(down, 'NodesUnavailable', (names) => `waiting for ${names} to be available again`) ??
+    about(
+      sorted.replace.map(({ node }) => node),
+      'Replacing',
+      (names) => `waiting to replace ${names}`,
+    )
+  );
+}
+
+function about(nodes: readonly PlanNode[], reason: string, say: (names: string) => string): Problem | undefined {
+  return nodes.length === 0 ? undefined : { reason, message: say(firstFew(nodes.map(({ name }) => name))) };
+}

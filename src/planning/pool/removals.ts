@@ -1,0 +1,163 @@
+// The budget gate: which nodes may start to drain now.
+import { byRanks, least } from '../../model/collections.js';
+import type { Problem } from '../../model/problem.js';
+import { refund, withinLimits } from '../limits.js';
+import { staleness } from './health.js';
+import { candidatesFor, MOST_CHANGES_PER_PLAN, type Purchases, surgeRoom } from './launches.js';
+import type { Caution } from './runaway.js';
+import { Spread } from './spread.js';
+import { type Doomed, heldFromChoice, type Triage } from './triage.js';
+import { type Cause, type PlanNode, type PoolState, REPAIR_CAUSES } from './types.js';
+
+export interface Removals {
+  drains: Doomed[];
+  /** Why a node that should go cannot start to drain. */
+  blocked?: Problem;
+}
+
+interface Situation {
+  state: PoolState;
+  sorted: Triage;
+  caution: Caution;
+  purchases: Purchases;
+}
+
+export const isRepair = (cause: Cause | undefined) => REPAIR_CAUSES.some((repair) => repair === cause);
+
+export function planRemovals(state: PoolState, sorted: Triage, caution: Caution, purchases: Purchases): Removals {
+  const situation = { state, sorted, caution, purchases };
+  const removals: Removals = { drains: [...sorted.scrap] };
+  const budget = new Budget(state, sorted);
+  repair(situation, removals);
+  replace(situation, budget, removals);
+  scaleDown(situation, budget, removals);
+  return removals;
+}
+
+/** One budget for every voluntary cause. A node holds its slot until its machine is gone. */
+class Budget {
+  /** Available nodes beyond the wanted count; below zero, the pool is short. */
+  spare: number;
+  inUse: number;
+
+  constructor({ desired }: PoolState, { keep, replace: doomed, leaving }: Triage) {
+    this.spare = [...keep, ...doomed.map(({ node }) => node)].filter((node) => node.available).length - desired;
+    this.inUse = leaving.filter((node) => node.joined && !isRepair(node.draining?.cause)).length;
+  }
+
+  take(node: PlanNode): void {
+    this.spare -= Number(node.available);
+    this.inUse += 1;
+  }
+}
+
+function repair({ state, sorted, purchases }: Situation, removals: Removals): void {
+  const standing = sorted.keep.filter((node) => node.joined).length + sorted.replace.length + sorted.broken.length;
+  let replaced = standing - state.desired;
+  let slotFree = !sorted.leaving.some((node) => isRepair(node.draining?.cause) && node.phase !== 'MISSING');
+  for (const doomed of sorted.broken) {
+    const needsSlot = doomed.cause !== 'Missing';
+    const makesRoom = purchases.atLimit === true && freesEnough(doomed.node, state);
+    if ((replaced <= 0 && !makesRoom) || (needsSlot && !slotFree)) continue;
+    removals.drains.push(doomed);
+    replaced -= 1;
+    slotFree &&= !needsSlot;
+  }
+}
+
+function replace(situation: Situation, budget: Budget, removals: Removals): void {
+  const { state, sorted } = situation;
+  const { maxSurge, maxUnavailable } = state.policy;
+  // With more machines than a rollout accounts for, this is a scale-down, at a scale-down's pace.
+  const shrinking = state.desired === 0 || surgeRoom(state, sorted) < 0;
+  const slots = Math.max(1, shrinking ? maxUnavailable : maxSurge + maxUnavailable);
+  let surplus = sorted.keep.filter((node) => node.joined).length + sorted.replace.length - state.desired;
+
+  for (const doomed of sorted.replace) {
+    if (budget.inUse >= slots) return;
+    const { node } = doomed;
+    const ahead = allowedAhead(doomed, situation);
+    const withinBudget = node.available ? budget.spare + ahead >= 1 : surplus + ahead >= 1;
+    if (!withinBudget) continue;
+    const obstacle = drainObstacle(node, state);
+    if (obstacle) {
+      removals.blocked ??= obstacle;
+      continue;
+    }
+    removals.drains.push(doomed);
+    budget.take(node);
+    surplus -= 1;
+  }
+}
+
+/** How many nodes may go ahead of their replacements. */
+function allowedAhead({ node, cause }: Doomed, { state, caution, purchases }: Situation): number {
+  const { maxSurge, maxUnavailable } = state.policy;
+  const { closed } = state.market;
+  // Someone asked for this node to go, and no replacement can be had first.
+  if (cause === 'Deleted' && (purchases.atLimit || caution.hold || (closed && !closed.transient)))
+    return Math.max(1, maxUnavailable);
+  if (closed || caution.hold || (purchases.atLimit && !freesEnough(node, state))) return 0;
+  if (!caution.oneAtATime) return maxUnavailable;
+  return maxSurge === 0 || purchases.atLimit ? Math.min(1, maxUnavailable) : 0;
+}
+
+/** Whether a replacement would fit the limits with this node gone. If not, removing it would only shrink the pool. */
+function freesEnough(node: PlanNode, state: PoolState): boolean {
+  const allowances = refund(state.allowances, node.usage);
+  return candidatesFor(node, state).some(({ usage }) => withinLimits(allowances, usage));
+}
+
+/** Checked before the cordon, so that a node is not left half drained. `drainTimeout` is the user's word to go ahead. */
+function drainObstacle(node: PlanNode, state: PoolState): Problem | undefined {
+  const { lastHome, doNotDisrupt, budget } = state.inspect(node.name);
+  return lastHome ?? (state.policy.drainTimeoutMs === undefined ? (doNotDisrupt ?? budget) : undefined);
+}
+
+function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Removals): void {
+  const surplus = Math.min(sorted.keep.length - state.desired, MOST_CHANGES_PER_PLAN);
+  if (surplus <= 0) return;
+  const slots = Math.max(1, state.policy.maxUnavailable);
+  const spread = new Spread(state.policy.spread, sorted.keep);
+  const remaining = new Set(sorted.keep.filter((node) => !node.joined || budget.inUse < slots));
+  for (const node of remaining) {
+    const obstacle = scaleDownObstacle(node, state);
+    if (!obstacle) continue;
+    removals.blocked ??= obstacle;
+    remaining.delete(node);
+  }
+
+  const leastMissed = byRanks<PlanNode>(
+    (node) => node.joined,
+    (node) => node.available,
+    (node) => state.inspect(node.name).hostsOperator,
+    (node) => state.inspect(node.name).budget !== undefined,
+    (node) => -spread.crowding(node.labels),
+    (node) => state.inspect(node.name).pods,
+    (node) => -node.usage.hourlyCost,
+    (node) => -node.createdAt,
+    (node) => !staleness(node, state),
+    (node) => node.name,
+  );
+  for (let removed = 0; removed < surplus; removed++) {
+    const node = least(remaining, leastMissed);
+    if (!node || (node.joined && budget.inUse >= slots)) return;
+    removals.drains.push({ node, ...shrinkReason(state) });
+    remaining.delete(node);
+    spread.add(node.labels, -1);
+    if (node.joined) budget.take(node);
+  }
+  removals.blocked = undefined;
+}
+
+function scaleDownObstacle(node: PlanNode, state: PoolState): Problem | undefined {
+  if (!node.joined) return state.deleting ? undefined : node.untouchable;
+  // Deleting the pool names every node, so nothing about it is the operator's choice.
+  return (state.deleting ? undefined : heldFromChoice(node, state)) ?? drainObstacle(node, state);
+}
+
+export function shrinkReason({ deleting, desired }: PoolState): Omit<Doomed, 'node'> {
+  return deleting
+    ? { cause: 'PoolDeleted', detail: 'its pool was deleted' }
+    : { cause: 'ScaleDown', detail: `the pool wants ${desired}` };
+}

@@ -1,0 +1,60 @@
+// Keeps a template that does not work from being bought again and again.
+import { SECOND, timestamp } from '../../model/duration.js';
+import type { Problem } from '../../model/problem.js';
+import type { Triage } from './triage.js';
+import type { JoinFailureCount, PoolState } from './types.js';
+
+const ROUNDS_BEFORE_STOPPING = 3;
+/** Kubernetes keeps times to the second, and the first node is created before the rollout's start is written. */
+const START_SLACK_MS = 2 * SECOND;
+
+export interface Caution {
+  joinFailures?: JoinFailureCount;
+  /** Nothing shows yet that new nodes work, so only one may be on its way. */
+  oneAtATime: boolean;
+  /** Why nothing may be launched. */
+  hold?: Problem;
+  holdUntil?: number;
+}
+
+export function caution(state: PoolState, sorted: Triage): Caution {
+  const joinFailures = countJoinFailures(state, sorted);
+  const rollingSince = (state.rolloutSince ?? state.now) - START_SLACK_MS;
+  const canary =
+    sorted.replace.some(({ cause }) => cause !== 'Deleted') &&
+    !state.nodes.some((node) => node.joined && !node.outdated && node.createdAt >= rollingSince);
+  if (!joinFailures) return { oneAtATime: canary };
+
+  const { count, lastAt, node } = joinFailures;
+  const failed = `${node} did not join within joinTimeout`;
+  if (canary || count >= ROUNDS_BEFORE_STOPPING) {
+    const stopped = canary ? 'the rollout is halted' : `launches have stopped after ${count} failed rounds`;
+    const message = `${failed}, so ${stopped}; any edit to the pool or its Fleet tries again`;
+    return {
+      joinFailures,
+      oneAtATime: true,
+      hold: { reason: canary ? 'RolloutHalted' : 'NodesNotJoining', message, stalled: true },
+    };
+  }
+  const holdUntil = lastAt + (state.policy.joinTimeoutMs / 10) * 2 ** (count - 1);
+  if (holdUntil <= state.now) return { joinFailures, oneAtATime: true };
+  const hold = { reason: 'JoinBackOff', message: `${failed}; the next launch is at ${timestamp(holdUntil)}` };
+  return { joinFailures, oneAtATime: true, hold, holdUntil };
+}
+
+/** Nodes that were launched together fail as one round. A node that was launched later and joined wipes the count. */
+function countJoinFailures(
+  { joinFailures, nodes, now, policy }: PoolState,
+  { scrap, keep }: Triage,
+): JoinFailureCount | undefined {
+  const launchedSince = (createdAt: number) => createdAt >= Math.floor((joinFailures?.lastAt ?? 0) / SECOND) * SECOND;
+  // With repair off such a node is kept, but it halts a rollout all the same.
+  const overdue = policy.repair
+    ? []
+    : keep.filter((node) => !node.joined && node.phase !== 'UNKNOWN' && node.createdAt + policy.joinTimeoutMs <= now);
+  const failed = [...scrap.filter(({ cause }) => cause === 'NeverJoined').map(({ node }) => node), ...overdue].find(
+    (node) => launchedSince(node.createdAt),
+  );
+  if (failed) return { count: (joinFailures?.count ?? 0) + 1, lastAt: now, node: failed.name };
+  return nodes.some((node) => node.joined && launchedSince(node.createdAt)) ? undefined : joinFailures;
+}

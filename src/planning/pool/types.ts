@@ -1,0 +1,123 @@
+import type { Phase } from '../../crds/status.js';
+import type { Problem } from '../../model/problem.js';
+import type { MachineLabels } from '../constraints.js';
+import type { Allowance, Usage } from '../limits.js';
+import type { Candidate } from '../offering-choice.js';
+import type { PoolPolicy } from './policy.js';
+
+export const REPAIR_CAUSES = ['Missing', 'Stopped', 'NotReady', 'Preempted'] as const;
+
+/** Why a node goes. */
+export type Cause =
+  | (typeof REPAIR_CAUSES)[number]
+  | 'LaunchFailed'
+  | 'NeverJoined'
+  | 'Outdated'
+  | 'Expired'
+  | 'Deleted'
+  | 'ScaleDown'
+  | 'PoolDeleted';
+
+export interface Retirement {
+  cause: Cause;
+  detail: string;
+}
+
+export interface PlanNode {
+  name: string;
+  labels: MachineLabels;
+  usage: Usage;
+  createdAt: number;
+  phase: Phase;
+  phaseSince: number;
+  /** The cloud has accepted its launch. */
+  accepted: boolean;
+  /** It has been available at least once. */
+  joined: boolean;
+  /** It takes workloads now. */
+  available: boolean;
+  /** Its Node is Ready this instant, whatever `phase` last said. */
+  nodeReady: boolean;
+  launchFailure?: string;
+  /** Why it no longer satisfies the spec. */
+  outdated?: string;
+  /** Its FleetNode has been deleted. */
+  deleting: boolean;
+  /** It has the permission to drain. */
+  draining?: { cause: Cause; drained: boolean; waiting?: Problem };
+  /** Why the operator may not choose to remove it, whatever the cause. */
+  untouchable?: Problem;
+}
+
+/** What runs on a node. Only candidates for removal are inspected, which keeps planning cheap at rest. */
+export interface NodeLoad {
+  pods: number;
+  hostsOperator: boolean;
+  /** A pod's volume can only follow it within the zone. */
+  boundToZone: boolean;
+  localVolume?: Problem;
+  doNotDisrupt?: Problem;
+  /** A PodDisruptionBudget that would refuse an eviction now. */
+  budget?: Problem;
+  /** It hosts the operator, and no other node could. */
+  lastHome?: Problem;
+}
+
+/** What the pool can buy now. */
+export interface Market {
+  /** Cheapest first. `untried` ones failed lately and have not been seen to work since. */
+  candidates: readonly (Candidate & { untried?: boolean })[];
+  /** Why nothing can be launched, when that is so. `transient` passes within seconds. */
+  closed?: Problem & { transient?: boolean };
+}
+
+export interface PoolState {
+  now: number;
+  policy: PoolPolicy;
+  desired: number;
+  /** The pool is being deleted, and `desired` is 0. */
+  deleting: boolean;
+  nodes: readonly PlanNode[];
+  inspect(name: string): NodeLoad;
+  market: Market;
+  allowances: readonly Allowance[];
+  /** Why rollout and age may not start anything now: a window, or the pool ahead. */
+  rolloutGate?: Problem;
+  /** Why no drain may start now, whatever its cause. */
+  drainGate?: Problem;
+  /** Since when some node has been outdated or expired. */
+  rolloutSince?: number;
+  /** When mass failure last ended; repair timers start again from there. */
+  recoveredAt?: number;
+  joinFailures?: JoinFailureCount;
+}
+
+export interface JoinFailureCount {
+  count: number;
+  lastAt: number;
+  node: string;
+}
+
+export interface Launch {
+  candidate: Candidate;
+  replaces?: Retirement & { node: string };
+}
+
+export interface PoolPlan {
+  launches: Launch[];
+  /** Every node that is on its way out, with the reason. A node that is not here has no mark. */
+  retiring: Map<string, Retirement>;
+  /** Nodes that get the permission to drain. */
+  drains: string[];
+  /** Nodes that lose it, because they are wanted after all. */
+  reprieves: string[];
+  /** Drained nodes whose FleetNodes are to be deleted. */
+  deletions: string[];
+  joinFailures?: JoinFailureCount;
+  repairHalted?: Problem;
+  /** The one thing that the pool waits on. Absent when it is as wanted. */
+  waiting?: Problem;
+  /** Why outdated nodes are left alone for now. It does not make the pool unready. */
+  deferred?: Problem;
+  recheckAt?: number;
+}
