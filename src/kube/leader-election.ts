@@ -82,8 +82,10 @@ export class LeaderElector {
 
   /** Renews until the signal aborts or leadership is lost. Abort it only once the last write has ended. */
   async hold(signal: AbortSignal): Promise<'stopped' | 'lost'> {
+    let triedAt = performance.now();
     for (;;) {
-      await pause(Math.min(this.#retryMs, this.#remainingMs()), signal);
+      await pause(Math.min(triedAt + this.#retryMs - performance.now(), this.#remainingMs()), signal);
+      triedAt = performance.now();
       if (signal.aborted) return 'stopped';
       if (this.#remainingMs() <= 0) return 'lost';
       try {
@@ -120,15 +122,14 @@ export class LeaderElector {
   }
 
   async #renew(): Promise<void> {
-    try {
-      const leadsUntil = await this.#claim();
-      // Leadership that has lapsed, even briefly, does not come back.
-      if (this.#remainingMs() > 0) this.#leadsUntil = leadsUntil;
-    } catch (error) {
+    const leadsUntil = await this.#claim().catch(async (error: unknown) => {
       if (!isStatus(error, 404, 409)) throw error;
+      // Either an answer of ours was lost, or someone has edited, deleted or taken the Lease.
       await this.#read();
-      if (this.#lease && !this.#isOurs()) this.#leadsUntil = 0;
-    }
+      return this.#lease && !this.#isOurs() ? 0 : this.#claim();
+    });
+    // Leadership that has lapsed, even briefly, does not come back.
+    if (this.#remainingMs() > 0) this.#leadsUntil = leadsUntil;
   }
 
   /** Writes our claim, and returns until when it lets us act. */
@@ -182,7 +183,7 @@ export class LeaderElector {
   async #request(request: ApiRequest): Promise<Lease> {
     // Short enough that one stalled renewal leaves time for another, and that none outlasts our leadership.
     const remainingMs = this.#remainingMs();
-    const timeoutMs = Math.min(this.#renewDeadlineMs / 3, remainingMs > 0 ? remainingMs : Infinity);
+    const timeoutMs = Math.min(this.#renewDeadlineMs / 2, remainingMs > 0 ? remainingMs : Infinity);
     return parseObject(leases, await this.#options.client.transport.request({ ...request, timeoutMs, election: true }));
   }
 }
