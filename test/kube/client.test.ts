@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { scriptedServer, widget, widgets } from './scripted-server.js';
+
+test('names are encoded, answers are trimmed, and 404 is undefined', async (t) => {
+  const { client, calls } = await scriptedServer(t, (call, n) =>
+    n === 1 ? call.reply(widget('a', 1, { unread: true })) : call.refuse(404),
+  );
+  expect(await client.get(widgets, { name: 'a/b?c', namespace: 'x y' })).toEqual(widget('a', 1));
+  expect(await client.get({ ...widgets, apiVersion: 'v1' }, { name: 'b' })).toBeUndefined();
+  expect(calls.map(({ path }) => path)).toEqual([
+    '/apis/example.com/v1/namespaces/x%20y/widgets/a%2Fb%3Fc',
+    '/api/v1/widgets/b',
+  ]);
+});
+
+test.for(['', '.', '..'])('the name "%s" never reaches the collection', async (name, t) => {
+  const { client, calls } = await scriptedServer(t, (call) => call.reply({}));
+  await expect(client.delete(widgets, { name })).rejects.toThrow('not a valid Kubernetes name');
+  expect(calls).toEqual([]);
+});
+
+test.for([
+  ['a good', (call) => call.page(5, [widget('b', 2)]), [widget('a', 1), widget('b', 2)]],
+  ['an expired', (call) => call.refuse(410, { message: 'expired' }), 'expired'],
+  ['an unreadable', (call) => call.page(5, [widget('b', 2, { color: 7 })]), expect.stringContaining('Widget: color')],
+])('a list with %s second page is complete or fails', async ([, second, expected], t) => {
+  const { client, calls } = await scriptedServer(t, (call, n) =>
+    n === 1 ? call.page(5, [widget('a', 1)], 'more+/=') : second(call),
+  );
+  expect(await client.list(widgets, { labelSelector: 'a in (b,c)&d' }).catch((error) => error.message)).toEqual(
+    expected,
+  );
+  expect(calls[1].query).toEqual({ labelSelector: 'a in (b,c)&d', limit: '500', continue: 'more+/=' });
+});
+
+test('creates and patches are sent in the form that their type needs', async (t) => {
+  const { client, calls } = await scriptedServer(t, (call) => call.reply(widget('a', 1)));
+  await client.create(widgets, { metadata: { name: 'a' } });
+  await client.patch(widgets, { name: 'a' }, { color: 'red' });
+  await client.patch(widgets, { name: 'a' }, {}, { type: 'strategic', subresource: 'status' });
+  await client.patch(widgets, { name: 'a' }, {}, { type: 'apply' });
+  const typed = { apiVersion: 'example.com/v1', kind: 'Widget' };
+  expect(calls).toMatchObject([
+    { method: 'POST', path: '/apis/example.com/v1/widgets', body: typed },
+    { headers: { 'content-type': 'application/merge-patch+json' }, body: { color: 'red' } },
+    {
+      headers: { 'content-type': 'application/strategic-merge-patch+json' },
+      path: expect.stringMatching(/a\/status$/),
+    },
+    { headers: { 'content-type': 'application/apply-patch+yaml' }, query: { force: 'true' }, body: typed },
+  ]);
+});
+
+const kept = widget('a', 2, { metadata: { finalizers: ['x/y'], deletionTimestamp: '2026-01-01T00:00:00Z' } });
+const replaced = (call) =>
+  call.refuse(409, { message: 'Precondition failed: UID in precondition: 1, UID in object meta: 2' });
+
+test.for([
+  ['a Status', (call) => call.reply({ kind: 'Status', metadata: {} }), undefined],
+  ['the removed object', (call) => call.reply(widget('a', 2)), undefined],
+  ['404', (call) => call.refuse(404), undefined],
+  ['another uid', replaced, undefined],
+  ['an object with a finalizer', (call) => call.reply(kept), kept],
+  ['another conflict', (call) => call.refuse(409), 409],
+])('a delete answered with %s', async ([, handle, expected], t) => {
+  const { client, calls } = await scriptedServer(t, handle);
+  const deleted = client.delete(widgets, { name: 'a' }, { uid: '1', gracePeriodSeconds: 0 });
+  expect(await deleted.catch((error) => error.status)).toEqual(expected);
+  expect(calls[0].body).toMatchObject({ preconditions: { uid: '1' }, gracePeriodSeconds: 0 });
+});
+
+const because = (reason, message) => ({ details: { causes: [{ reason, message }] } });
+const twoBudgets = 'This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.';
+const blocked = (message) => ({ result: 'blocked', message });
+
+test.for([
+  ['201', (call) => call.reply({}, 201), { result: 'evicted' }],
+  ['404', (call) => call.refuse(404), { result: 'gone' }],
+  ['another uid', replaced, { result: 'gone' }],
+  ['a budget', (call) => call.refuse(429, because('DisruptionBudget', 'web'), { 'retry-after': 0 }), blocked('web')],
+  ['two budgets', (call) => call.refuse(500, { message: twoBudgets }), blocked(twoBudgets)],
+  ["a webhook's 429", (call) => call.refuse(429, { message: 'migrating' }), blocked('migrating')],
+  [
+    'a closing namespace',
+    (call) => call.refuse(403, { message: 'ns', ...because('NamespaceTerminating') }),
+    blocked('ns'),
+  ],
+  ['throttling', (call) => call.throttle(60), 429],
+  ['403', (call) => call.refuse(403), 403],
+  ['500', (call) => call.refuse(500), 500],
+])('an eviction answered with %s', async ([, handle, expected], t) => {
+  const { client, calls } = await scriptedServer(t, handle);
+  expect(await client.evict({ name: 'p', namespace: 'n', uid: '1' }).catch((error) => error.status)).toEqual(expected);
+  expect(calls).toMatchObject([
+    { path: '/api/v1/namespaces/n/pods/p/eviction', body: { deleteOptions: { preconditions: { uid: '1' } } } },
+  ]);
+});
