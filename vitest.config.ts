@@ -1,3 +1,38 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/**/*.test.ts'] } });
+const setupFiles = ['test/support/guard.ts'];
+const withSandbox = {
+  setupFiles,
+  globalSetup: ['test/support/prepare.ts'],
+  testTimeout: 120_000,
+  hookTimeout: 180_000,
+};
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/e2e/**', 'test/contract/**'],
+          setupFiles,
+          testTimeout: 30_000,
+        },
+      },
+      {
+        // Each file runs a control plane of its own.
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/**/*.test.ts'],
+          ...withSandbox,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, testTimeout: 120_000 },
+      },
+    ],
+  },
+});

@@ -1,0 +1,74 @@
+import { timestamp } from '../../model/duration.js';
+import { GIB, MIB, parseQuantity } from '../../model/quantity.js';
+import type { KubeletState, Machine } from '../cloud/machine.js';
+import type { KubeletConfig } from './kubelet-config.js';
+
+export const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
+const DEFAULT_DISK_GIB = 40;
+
+export const READINESS = {
+  ready: { status: 'True', reason: 'KubeletReady', message: 'kubelet is posting ready status' },
+  'not-ready': { status: 'False', reason: 'KubeletNotReady', message: 'container runtime network not ready' },
+  dead: { status: 'Unknown', reason: 'NodeStatusUnknown', message: 'Kubelet stopped posting node status.' },
+} satisfies Record<KubeletState, object>;
+
+export function readyCondition(state: KubeletState) {
+  const now = timestamp(Date.now());
+  return { type: 'Ready', ...READINESS[state], lastHeartbeatTime: now, lastTransitionTime: now };
+}
+
+/** The Node that this kubelet registers. */
+export function nodeObject(machine: Machine, config: KubeletConfig, controlPlaneVersion: string) {
+  const { arch } = machine.offering;
+  const { nodeName, version, externalCloudProvider } = config;
+  const uninitialized = { key: UNINITIALIZED_TAINT, value: 'true', effect: 'NoSchedule' };
+  const ownLabels = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': arch };
+  return {
+    metadata: { name: nodeName, labels: { 'kubernetes.io/hostname': nodeName, ...config.labels, ...ownLabels } },
+    spec: {
+      taints: externalCloudProvider ? [...config.taints, uninitialized] : config.taints,
+      providerID: machine.wrongProviderID,
+    },
+    status: {
+      capacity: resources(machine, { ...config, reserved: [] }),
+      allocatable: resources(machine, config),
+      conditions: [readyCondition(machine.kubelet)],
+      addresses: [{ type: 'Hostname', address: nodeName }],
+      nodeInfo: {
+        architecture: arch,
+        operatingSystem: 'linux',
+        osImage: machine.image,
+        kubeletVersion: controlPlaneVersion.startsWith(`v${version}.`) ? controlPlaneVersion : `v${version}.0`,
+      },
+    },
+  };
+}
+
+function resources({ offering, diskGiB }: Machine, { reserved, maxPods }: KubeletConfig): Record<string, string> {
+  function left(name: string, total: number): number {
+    const amounts = reserved.map(({ [name]: amount = '0' }) =>
+      amount.endsWith('%') ? (total * parseFloat(amount)) / 100 : parseQuantity(amount),
+    );
+    return Math.max(0, total - amounts.reduce((sum, amount) => sum + amount, 0));
+  }
+  const diskBytes = (diskGiB ?? offering.diskGiB ?? DEFAULT_DISK_GIB) * GIB;
+  return {
+    cpu: `${Math.round(left('cpu', offering.cpu) * 1000)}m`,
+    memory: `${Math.floor(left('memory', offering.memoryMiB * MIB) / 1024)}Ki`,
+    'ephemeral-storage': `${Math.floor(left('ephemeral-storage', diskBytes) / 1024)}Ki`,
+    pods: String(maxPods),
+    ...(offering.gpus > 0 && { 'nvidia.com/gpu': String(offering.gpus) }),
+  };
+}
+
+/** What a cloud controller manager adds to a Node. */
+export function cloudIdentity({ providerID, wrongProviderID, type, region, zone }: Machine) {
+  return {
+    providerID: wrongProviderID ?? providerID,
+    labels: {
+      'node.kubernetes.io/instance-type': type,
+      'topology.kubernetes.io/region': region,
+      'topology.kubernetes.io/zone': zone,
+    },
+  };
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import type { KubeClient } from '../../kube/client.js';
+import { Informer } from '../../kube/informer.js';
+import { keyOf } from '../../kube/resource.js';
+import { WorkQueue } from '../../kube/work-queue.js';
+import { timestamp } from '../../model/duration.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { KubeletState } from '../cloud/machine.js';
+import { conditions, resource } from '../resources.js';
+
+const pods = resource('v1', 'Pod', {
+  spec: z.object({ nodeName: z.string(), containers: z.array(z.object({ name: z.string(), image: z.string() })) }),
+  status: z.object({ phase: z.string(), conditions }),
+});
+type Pod = z.infer<typeof pods.schema>;
+
+/** Undefined when the Node is not a simulated one, or its kubelet has only just fallen silent. */
+export type KubeletOf = (nodeName: string) => KubeletState | undefined;
+
+/** Plays the kubelets' part for every bound pod. No container runs. */
+export class PodRunner {
+  readonly #client: KubeClient;
+  readonly #kubeletOf: KubeletOf;
+  readonly #pods: Informer<Pod, 'node'>;
+  readonly #queue: WorkQueue;
+
+  constructor(client: KubeClient, logger: Logger, kubeletOf: KubeletOf) {
+    this.#client = client;
+    this.#kubeletOf = kubeletOf;
+    const indexes = { node: (pod: Pod) => pod.spec.nodeName };
+    this.#pods = new Informer(client, pods, { logger, fieldSelector: 'spec.nodeName!=', indexes });
+    this.#queue = new WorkQueue({ name: 'pods', concurrency: 16, logger, reconcile: (key) => this.#sync(key) });
+    this.#pods.onChange((pod) => pod && this.#queue.add(keyOf(pod.metadata)));
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all([this.#pods.run(signal), this.#queue.run(signal)]);
+  }
+
+  syncNode(nodeName: string): void {
+    for (const pod of this.#pods.byIndex('node', nodeName)) this.#queue.add(keyOf(pod.metadata));
+  }
+
+  async #sync(key: string): Promise<void> {
+    const pod = this.#pods.get(key);
+    const kubelet = pod && this.#kubeletOf(pod.spec.nodeName);
+    if (!pod || !kubelet) return;
+    const { metadata, status } = pod;
+    const isReady = status.conditions.Ready === 'True';
+    if (kubelet === 'dead') {
+      if (isReady) await this.#report(pod, { conditions: [podCondition('Ready', 'False')] });
+    } else if (metadata.deletionTimestamp) {
+      if (metadata.deletionGracePeriodSeconds === 0) return;
+      await this.#client.delete(pods, metadata, { uid: metadata.uid, gracePeriodSeconds: 0 });
+    } else if (kubelet === 'ready' && !isReady && status.phase !== 'Succeeded' && status.phase !== 'Failed') {
+      await this.#report(pod, runningStatus(pod));
+    }
+  }
+
+  async #report({ metadata }: Pod, status: object): Promise<void> {
+    const patch = { metadata: { uid: metadata.uid }, status };
+    this.#pods.observe(await this.#client.patch(pods, metadata, patch, { subresource: 'status', type: 'strategic' }));
+  }
+}
+
+function podCondition(type: string, status: string) {
+  return { type, status, lastTransitionTime: timestamp(Date.now()) };
+}
+
+function runningStatus({ spec }: Pod) {
+  const startedAt = timestamp(Date.now());
+  const running = { ready: true, started: true, restartCount: 0, imageID: '', state: { running: { startedAt } } };
+  return {
+    phase: 'Running',
+    startTime: startedAt,
+    conditions: ['Initialized', 'ContainersReady', 'Ready'].map((type) => podCondition(type, 'True')),
+    containerStatuses: spec.containers.map((container) => ({ ...container, ...running })),
+  };
+}

@@ -1,0 +1,13 @@
+import { z } from 'zod';
+import { objectMeta, type KubeObject, type Resource } from '../kube/resource.js';
+
+/** A kind whose plural is regular, with the members beside `metadata` that we read. */
+export function resource<Shape extends z.ZodRawShape>(apiVersion: string, kind: string, shape: Shape) {
+  const schema = z.object({ metadata: objectMeta }).and(z.object(shape));
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, schema } satisfies Resource<KubeObject>;
+}
+
+export const conditions = z
+  .array(z.object({ type: z.string(), status: z.string() }))
+  .nullish()
+  .transform((list) => Object.fromEntries((list ?? []).map(({ type, status }) => [type, status])));

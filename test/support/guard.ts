@@ -1,0 +1,3 @@
+import { installLoopbackGuard } from '../../src/sandbox/loopback-guard.js';
+
+installLoopbackGuard();
