@@ -12,7 +12,7 @@ export interface TelemetryOptions {
 
 export interface TelemetryServer {
   port: number;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 interface Answer {

@@ -16,7 +16,7 @@ async function advance(ms) {
   await turns();
 }
 
-function setUp(reconcile = () => {}, options = {}) {
+function setUp(reconcile?, options = {}) {
   const started = [];
   const { logger, logs } = capturedLogger();
   const stop = new AbortController();
@@ -25,7 +25,7 @@ function setUp(reconcile = () => {}, options = {}) {
     name: 'test',
     concurrency: 2,
     logger,
-    reconcile: async (key) => (started.push(key), reconcile(key)),
+    reconcile: async (key) => (started.push(key), reconcile?.(key)),
     ...options,
   });
   return { queue, started, logs, stop, run: () => queue.run(stop.signal) };
