@@ -6,7 +6,7 @@ import type { Api } from './api.js';
 import { listAll } from './paging.js';
 import { serverType, type ServerType } from './wire.js';
 
-export const ARCHITECTURES = new Map<string | undefined, Architecture>([
+const ARCHITECTURES = new Map<string, Architecture>([
   ['x86', 'amd64'],
   ['arm', 'arm64'],
 ]);

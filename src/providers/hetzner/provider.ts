@@ -63,7 +63,8 @@ export class HetznerProvider implements MachineProvider {
     });
     const failures = await this.#failedActions(sightings.flatMap(({ actions }) => actions));
     return sightings.flatMap(({ ref, instance, actions }) => {
-      const failure = failures.find(({ id }) => actions.includes(String(id)));
+      // The first to fail has the cause; those after it only followed.
+      const failure = actions.map((id) => failures.get(id)).find(Boolean);
       return failure ? this.#failed(instance ?? this.#vanished(ref, failure), failure) : (instance ?? []);
     });
   }
@@ -129,13 +130,13 @@ export class HetznerProvider implements MachineProvider {
     return servers.map(toInstance).filter(({ tags }) => tags[TAGS.installation] === this.#installation);
   }
 
-  async #failedActions(ids: readonly string[]): Promise<Action[]> {
+  async #failedActions(ids: readonly string[]): Promise<Map<string, Action>> {
     const actions: Action[] = [];
     for (const id of batches(ids, ACTIONS_PER_CALL)) {
       const request = { operation: 'actions.list', path: '/actions', query: { id }, schema: someActions };
       actions.push(...((await this.#api.find(request))?.actions ?? []));
     }
-    return actions.filter(({ status }) => status === 'error');
+    return new Map(actions.filter(({ status }) => status === 'error').map((failed) => [String(failed.id), failed]));
   }
 
   #failed(instance: Instance, failed: Action): Instance {

@@ -4,7 +4,6 @@ import { ProviderError } from '../../model/provider-error.js';
 import type { LaunchRequest } from '../contract.js';
 import { LookupCache } from '../lookup-cache.js';
 import type { Api } from './api.js';
-import { ARCHITECTURES } from './catalog.js';
 import { member, resource, type Resource } from './wire.js';
 
 const DEFAULT_IMAGE = 'ubuntu-24.04';
@@ -22,7 +21,7 @@ type NameOrId = string | number;
 /** Turns the names in a manifest into what a create call takes. Looking first lets an error name the value at fault. */
 export class Settings {
   readonly #api: Api;
-  readonly #cache = new LookupCache<[Resource, ...Resource[]]>(MINUTE);
+  readonly #cache = new LookupCache<Resource>(MINUTE);
 
   constructor(api: Api) {
     this.#api = api;
@@ -31,25 +30,19 @@ export class Settings {
   async createBody(request: LaunchRequest): Promise<object> {
     const { publicIP, hetzner: { image = DEFAULT_IMAGE, placementGroup } = {} } = request.template;
     const account = request.accounts.hetzner;
-    const [images, networks, firewalls, keys, [group]] = await Promise.all([
+    const [system, networks, firewalls, keys, [group]] = await Promise.all([
       this.#resolve('image', image),
       this.#resolveEach('network', account?.networks),
       this.#resolveEach('firewall', account?.firewalls),
       this.#resolveEach('ssh_key', account?.sshKeys),
       this.#resolveEach('placement_group', placementGroup === undefined ? [] : [placementGroup]),
     ]);
-    const fitting = images.find(({ architecture }) => ARCHITECTURES.get(architecture) === request.arch);
-    if (!fitting) {
-      throw new ProviderError(`the Hetzner image ${JSON.stringify(image)} is not built for ${request.arch}`, {
-        kind: 'invalid',
-        scope: ['family', 'template'],
-      });
-    }
     return {
       name: request.name,
       server_type: request.instanceType,
       location: request.region,
-      image: fitting.name ?? String(fitting.id),
+      // A system image has a build for each architecture, and given its name Hetzner picks the one that fits.
+      image: system.name ?? String(system.id),
       labels: request.tags,
       user_data: request.userData,
       start_after_create: true,
@@ -70,16 +63,14 @@ export class Settings {
   /** A resource that is listed twice, by name and by id, is given once. */
   async #resolveEach(kind: Kind, values: readonly NameOrId[] = []): Promise<Resource[]> {
     const found = await Promise.all(values.map((value) => this.#resolve(kind, value)));
-    return [...new Map(found.map(([first]) => [first.id, first])).values()];
+    return [...new Map(found.map((one) => [one.id, one])).values()];
   }
 
-  /** Only an image's name has several matches, one for each architecture. */
-  #resolve(kind: Kind, value: NameOrId): Promise<[Resource, ...Resource[]]> {
+  #resolve(kind: Kind, value: NameOrId): Promise<Resource> {
     return this.#cache.get(JSON.stringify([kind, value]), async () => {
       const byId = /^[1-9]\d{0,15}$/.test(String(value)) ? await this.#byId(kind, value) : undefined;
-      if (byId) return [byId];
-      const [first, ...others] = typeof value === 'string' ? await this.#byName(kind, value) : [];
-      if (first) return [first, ...others];
+      const found = byId ?? (typeof value === 'string' ? await this.#byName(kind, value) : undefined);
+      if (found) return found;
       throw new ProviderError(`the Hetzner project has no ${NOUNS[kind]} ${JSON.stringify(value)}`, {
         kind: 'invalid',
         scope: ['template'],
@@ -92,7 +83,7 @@ export class Settings {
     return this.#api.find({ operation: `${kind}s.get`, path: `/${kind}s/${id}`, schema, urgent: true });
   }
 
-  async #byName(kind: Kind, name: string): Promise<Resource[]> {
+  async #byName(kind: Kind, name: string): Promise<Resource | undefined> {
     const found = await this.#api.call({
       operation: `${kind}s.list`,
       path: `/${kind}s`,
@@ -100,6 +91,6 @@ export class Settings {
       schema: member(`${kind}s`, z.array(resource)),
       urgent: true,
     });
-    return found.filter((match) => match.name === name);
+    return found.find((match) => match.name === name);
   }
 }

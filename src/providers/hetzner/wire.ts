@@ -56,7 +56,7 @@ export const serverType = z.object({
 export type ServerType = z.infer<typeof serverType>;
 
 /** A network, firewall, placement group, SSH key or image. */
-export const resource = z.object({ id, name: z.string().nullable(), architecture: z.string().optional() });
+export const resource = z.object({ id, name: z.string().nullable() });
 export type Resource = z.infer<typeof resource>;
 
 export const meta = z.object({

@@ -1,3 +1,4 @@
 import type { Front } from '../cloud/front.js';
+import { hetznerFront } from './hetzner/index.js';
 
-export const FRONTS: readonly Front[] = [];
+export const FRONTS: readonly Front[] = [hetznerFront];

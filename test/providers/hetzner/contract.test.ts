@@ -1,0 +1,4 @@
+import { describeProviderContract } from '../contract-suite.js';
+import { hetzner } from './subject.js';
+
+describeProviderContract(hetzner);

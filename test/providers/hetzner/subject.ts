@@ -1,0 +1,16 @@
+import { hetznerFront } from '../../../src/sandbox/fronts/hetzner/index.js';
+
+export const hetzner = {
+  front: hetznerFront,
+  accounts: { hetzner: {} },
+  offering: {
+    provider: 'hetzner',
+    instanceType: 'cx23',
+    region: 'nbg1',
+    zone: 'nbg1-dc3',
+    capacityType: 'on-demand',
+    arch: 'amd64',
+  },
+  pageSize: 50,
+  wrongCredentials: { token: 'not-the-token' },
+};
