@@ -32,12 +32,13 @@ async function up({ bootDelay = 2000, heartbeat, catalog, ...options }: UpOption
   const { runInForeground } = await import('../sandbox/foreground.js');
   const { readCatalog } = await import('../sandbox/cloud/catalog.js');
   const { shellQuote } = await import('../sandbox/environment.js');
+  const providers = (await import('../sandbox/fronts/index.js')).FRONTS.map(({ provider }) => provider);
   await runInForeground(
     {
       ...options,
       bootDelayMs: bootDelay,
       heartbeatMs: heartbeat,
-      catalog: catalog === undefined ? undefined : await readCatalog(catalog),
+      catalog: catalog === undefined ? undefined : await readCatalog(catalog, providers),
       nodefleet: [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)],
       env: process.env,
       progress: (line) => console.error(line),

@@ -25,7 +25,7 @@ export function outsideHost(args: readonly unknown[]): string | undefined {
  * HTTP, TLS, HTTP/2 and `fetch` all connect through this one method.
  */
 export function installLoopbackGuard(prototype: net.Socket = net.Socket.prototype): void {
-  if (GUARDED in prototype) return;
+  if (Object.hasOwn(prototype, GUARDED)) return;
   const connect = Reflect.get(prototype, 'connect');
   Object.assign(prototype, {
     [GUARDED]: true,

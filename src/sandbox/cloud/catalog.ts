@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 
-const name = z.string().min(1);
+const name = z.string().trim().min(1);
 
 const catalogRow = z.object({
-  cloud: name,
+  cloud: name.toLowerCase(),
   type: name,
   family: name,
   arch: z.enum(['amd64', 'arm64']),
@@ -39,7 +39,8 @@ const catalogFile = z
     }
   });
 
-export async function readCatalog(path: string): Promise<CatalogRow[]> {
+/** Some row must belong to one of the providers, or there would be nothing to buy. */
+export async function readCatalog(path: string, providers: readonly string[]): Promise<CatalogRow[]> {
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(await readFile(path)));
@@ -47,7 +48,8 @@ export async function readCatalog(path: string): Promise<CatalogRow[]> {
     throw new Error(`cannot read the catalog ${path} as JSON in UTF-8: ${(error as Error).message}`, { cause: error });
   }
   const { data, error } = catalogFile.safeParse(json);
-  if (data) return data;
+  if (data?.some(({ cloud }) => providers.includes(cloud))) return data;
+  if (data) throw new Error(`the catalog ${path} has no row whose cloud is ${providers.join(' or ')}`);
   const [first] = error.issues;
   const [index, field] = first?.path ?? [];
   const place = index === undefined ? '' : `, row ${Number(index) + 1}${field ? `, ${String(field)}` : ''}`;

@@ -14,7 +14,7 @@ export const FAULT_KINDS = {
   'revoked-token': 'the credentials are refused',
   'never-joins': 'new machines run, and their kubelet never starts',
   'slow-boot': 'new machines take the delay to boot (default 1m)',
-  'wrong-provider-id': "new machines register with another machine's providerID",
+  'wrong-provider-id': 'new machines register with a providerID that is not theirs',
 } as const;
 
 export type FaultKind = keyof typeof FAULT_KINDS;

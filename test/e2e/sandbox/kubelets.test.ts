@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { renderUserData } from '../../../src/bootstrap/user-data.js';
 import { caCertHash } from '../../../src/sandbox/kubelets/kubeadm-discovery.js';
+import { nodeOf } from '../../bootstrap/fixtures.js';
 import { launch, ROW, tokenFields, userData } from '../../sandbox/fixtures.js';
 import { eventually, useSandbox } from '../../support/sandbox.js';
 
@@ -57,6 +59,21 @@ describe.concurrent('a simulated machine', () => {
       .auditWrites('kubelets')
       .filter(({ name, resource }) => name === 'plain' && resource !== 'leases');
     expect(writes).toMatchObject([{ verb: 'create', resource: 'nodes', code: 201 }]);
+  });
+
+  test.for([
+    ['advertised', undefined],
+    ['balanced', 'balancer.test:443'],
+  ] as const)("joins by the operator's own user data, through the %s endpoint", async ([nodeName, joinEndpoint]) => {
+    const data = async (key: string) => (await sandbox.get('ConfigMap', key)).data;
+    const facts = {
+      clusterInfo: await data('kube-public/cluster-info'),
+      kubeadmConfig: await data('kube-system/kubeadm-config'),
+      kubeletConfig: await data('kube-system/kubelet-config'),
+    };
+    const node = nodeOf({ facts, nodeName, labels: { tier: 'no' }, bootstrap: { kubeadm: { joinEndpoint } } });
+    launch(sandbox.cloud, nodeName, { userData: renderUserData(node) });
+    expect((await becomes('Node', nodeName, 'True')).metadata.labels.tier).toBe('no');
   });
 
   test('gets its providerID from the cloud controller manager', async () => {
