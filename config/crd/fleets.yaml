@@ -273,7 +273,7 @@ spec:
                           minLength: 1
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: self.matches(r'^https?:\/\/[-A-Za-z0-9._~:\/%+]+$')
+                            - rule: self.matches(r'^https?:\/\/[-A-Za-z0-9._~:/%+]+$')
                               message: must be an http or https URL without credentials or a query
                     externalCloudProvider:
                       description: "True where a cloud controller manager runs. Default: false."

@@ -449,7 +449,7 @@ spec:
                         maxLength: 255
                       maxProperties: 32
                       x-kubernetes-validations:
-                        - rule: self.all(key, key.matches(r'^[A-Za-z0-9][-A-Za-z0-9_.:\/]{0,126}$'))
+                        - rule: self.all(key, key.matches(r'^[A-Za-z0-9][-A-Za-z0-9_.:/]{0,126}$'))
                           message: each key must be at most 127 letters, digits and -_.:/
                         - rule: self.all(key, !key.matches(r'^[Nn][Oo][Dd][Ee][Ff][Ll][Ee][Ee][Tt]-'))
                           message: tags that start with nodefleet- mark ownership and are set by nodefleet

@@ -16,7 +16,7 @@ const kubeadm = z.object({
   joinEndpoint,
   packageRepository: withRules(
     text(512),
-    matching(/^https?:\/\/[-A-Za-z0-9._~:\/%+]+$/, 'must be an http or https URL without credentials or a query'),
+    matching(/^https?:\/\/[-A-Za-z0-9._~:/%+]+$/, 'must be an http or https URL without credentials or a query'),
   )
     .optional()
     .describe('A mirror of https://pkgs.k8s.io, with the same paths beneath it.'),

@@ -21,7 +21,7 @@ export type KubeletSettings = z.infer<typeof kubelet>;
 
 const cloudTags = withRules(
   mapOf(z.string().max(255), 32),
-  keysMatching(/^[A-Za-z0-9][-A-Za-z0-9_.:\/]{0,126}$/, 'each key must be at most 127 letters, digits and -_.:/'),
+  keysMatching(/^[A-Za-z0-9][-A-Za-z0-9_.:/]{0,126}$/, 'each key must be at most 127 letters, digits and -_.:/'),
   noKeyMatching(
     /^[Nn][Oo][Dd][Ee][Ff][Ll][Ee][Ee][Tt]-/,
     'tags that start with nodefleet- mark ownership and are set by nodefleet',

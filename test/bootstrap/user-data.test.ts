@@ -83,7 +83,14 @@ it('does not depend on the order of labels, taints or settings', () => {
 });
 
 it('carries any command unchanged, in ASCII, and outside the script', () => {
-  const awkward = fc.constantFrom(...`'"\\#: \t\n\r\u0085\u2028\u007F`, '$(id)', '{{ x }}', '---', 'EOF', '|');
+  const awkward = fc.constantFrom(
+    ...`'"\\#: \t\n\r\u0085\u2028\u007F`.split(''),
+    '$(id)',
+    '{{ x }}',
+    '---',
+    'EOF',
+    '|',
+  );
   const command = fc.string({ unit: fc.oneof(awkward, fc.string({ unit: 'grapheme-ascii' })), minLength: 1 });
   const script = fileOf('join.sh', { preJoin: ['true'] });
   const property = fc.property(command, (text) => {

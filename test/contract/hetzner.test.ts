@@ -34,7 +34,7 @@ function checkerFor(document) {
     const response = operation.responses[status] ?? operation.responses[`${String(status)[0]}xx`];
     const parameters = [...new Set(query.keys())].flatMap((name) => {
       const { schema } = operation.parameters?.find((known) => known.in === 'query' && known.name === name) ?? {};
-      if (!schema) return [`unknown parameter ${name}`];
+      if (!schema) return [`unknown parameter ${String(name)}`];
       const isText = (schema.items ?? schema).type === 'string';
       const values = query.getAll(name).map((value) => (isText ? value : JSON.parse(value)));
       return against(name, schema, schema.type === 'array' ? values : values[0]);

@@ -4,8 +4,14 @@ import { TAGS } from '../../src/model/tags.js';
 import { failureOf, startRig } from './rig.js';
 
 const refOf = ({ provider, instanceType, region, zone, capacityType, name, id, operation }) => ({
-  ...{ provider, instanceType, region, zone, capacityType },
-  ...{ name, id, operation },
+  provider,
+  instanceType,
+  region,
+  zone,
+  capacityType,
+  name,
+  id,
+  operation,
 });
 const names = (items) => items.map(({ name }) => name).sort();
 const eventually = (read) => expect.poll(read, { interval: 10, timeout: 10_000 });

@@ -102,7 +102,7 @@ test('a failed start shows the log of the program that failed, and leaves no pro
   for (const [name, path] of Object.entries(others)) symlinkSync(path, join(binDir, name));
   writeFileSync(join(binDir, 'etcd'), '#!/bin/sh\necho the disk is full; exit 3\n', { mode: 0o755 });
   const { code, stderr } = await run([...NODEFLEET, 'sandbox', 'up', '--dir', dir, '--bin-dir', binDir]);
-  expect(code).toBe(1);
+  expect(code).toBe(2);
   expect(stderr).toMatch(/etcd ended \(3\).*\nthe disk is full/);
   expect(startedIn(dir)).toEqual([]);
 });
@@ -111,7 +111,7 @@ test("a folder with someone else's files is refused and left as it is", async ()
   const dir = scratchFolder();
   writeFileSync(join(dir, 'env'), 'mine');
   const { code, stderr } = await run([...NODEFLEET, 'sandbox', 'up', '--dir', dir]);
-  expect(code).toBe(1);
+  expect(code).toBe(2);
   expect(stderr).toContain("holds files that are not a sandbox's");
   expect(readdirSync(dir)).toEqual(['env']);
 });

@@ -32,7 +32,7 @@ describe('readPages', () => {
       let [next, calls] = [count, 0];
       const listed = await readPages('servers', async (page, size) => {
         const answer = { ...pageOf(all, page, size), total: null };
-        const { deletions = [], replaced } = pending[calls++] ?? {};
+        const { deletions, replaced } = pending[calls++] ?? { deletions: [] };
         for (const index of deletions) {
           all.splice(index % all.length, 1);
           if (replaced) all.push({ id: next++ });

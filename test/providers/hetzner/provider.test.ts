@@ -161,7 +161,11 @@ describe('the catalog', () => {
 
   it('sells a type where it is listed, until the day that it is withdrawn there', () => {
     const type = {
-      ...{ name: 'cax11', architecture: 'arm', cores: 2, memory: 4, disk: 40 },
+      name: 'cax11',
+      architecture: 'arm',
+      cores: 2,
+      memory: 4,
+      disk: 40,
       prices: ['fsn1', 'hil'].map((location) => ({ location, price_hourly: { net: '0.01' } })),
       locations: [
         { name: 'fsn1', available: false, deprecation: null },
