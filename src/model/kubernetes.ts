@@ -32,6 +32,7 @@ export const node = z.object({
           lastTransitionTime: z.string().nullish(),
         }),
       ),
+      capacity: stringMap.default({}),
       volumesAttached: list(z.object({ name: z.string() })),
     })
     .prefault({}),

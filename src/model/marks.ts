@@ -32,6 +32,5 @@ export function instanceRefOf(fleetNode: FleetNode): InstanceRef {
     capacityType,
     name: fleetNode.metadata.name,
     id: markOf(fleetNode, 'instanceId'),
-    operation: markOf(fleetNode, 'operation'),
   };
 }

@@ -49,8 +49,8 @@ export function managedOn(node: Node): Managed | undefined {
 
 export interface NodeShape {
   fleetNode: string;
-  labels: Record<string, string>;
-  taints: readonly Taint[];
+  /** Undefined keeps the labels and taints that the Node has. */
+  wanted: { labels: Record<string, string>; taints: readonly Taint[] } | undefined;
   /** What the user data gave the Node. It is ours to remove if the pool has dropped it since. */
   atLaunch: { labels?: Record<string, string>; taints?: readonly Taint[] } | undefined;
   providerID: string | undefined;
@@ -65,8 +65,9 @@ export function nodePatch(node: Node, shape: NodeShape): object | undefined {
     taints: shape.atLaunch?.taints?.map(taintId) ?? [],
     cordoned: false,
   };
-  const labels = { ...shape.labels, ...(shape.cordon && { [EXCLUDE_FROM_LOAD_BALANCERS]: 'nodefleet' }) };
-  const taints = mergeTaints(shape.taints, shape.retiring ? [RETIRING_TAINT] : []);
+  const wanted = shape.wanted ?? asItIs(node, before);
+  const labels = { ...wanted.labels, ...(shape.cordon && { [EXCLUDE_FROM_LOAD_BALANCERS]: 'nodefleet' }) };
+  const taints = mergeTaints<NodeTaint>(wanted.taints, shape.retiring ? [RETIRING_TAINT] : []);
   // A cordon that a person set is theirs to lift.
   const cordoned = shape.cordon && (before.cordoned === true || !node.spec.unschedulable);
   const managed = JSON.stringify({
@@ -92,6 +93,14 @@ export function nodePatch(node: Node, shape: NodeShape): object | undefined {
   return { metadata: { resourceVersion, labels: changedLabels, annotations: { [MANAGED_ANNOTATION]: managed } }, spec };
 }
 
+function asItIs({ metadata, spec }: Node, ours: Pick<Managed, 'labels' | 'taints'>) {
+  const labels = Object.entries(metadata.labels ?? {}).filter(
+    ([key]) => ours.labels.includes(key) && key !== EXCLUDE_FROM_LOAD_BALANCERS,
+  );
+  const taints = spec.taints.filter((taint) => ours.taints.includes(taintId(taint)) && taint.key !== TAINTS.retiring);
+  return { labels: Object.fromEntries(labels), taints };
+}
+
 function needsProviderID({ spec }: Node): boolean {
   return !spec.providerID && !spec.taints.some(({ key }) => key === AWAITING_CLOUD_CONTROLLER);
 }
@@ -106,7 +115,7 @@ function labelChanges(current: Record<string, string>, wanted: Record<string, st
 
 function taintChange(
   current: readonly NodeTaint[],
-  wanted: readonly Taint[],
+  wanted: readonly NodeTaint[],
   ours: readonly string[],
 ): { taints?: NodeTaint[] } {
   const taints = mergeTaints<NodeTaint>(

@@ -110,8 +110,8 @@ function freesEnough(node: PlanNode, state: PoolState): boolean {
 
 /** Checked before the cordon, so that a node is not left half drained. `drainTimeout` is the user's word to go ahead. */
 function drainObstacle(node: PlanNode, state: PoolState): Problem | undefined {
-  const { lastHome, doNotDisrupt, budget } = state.inspect(node.name);
-  return lastHome ?? (state.policy.drainTimeoutMs === undefined ? (doNotDisrupt ?? budget) : undefined);
+  const { barrier, doNotDisrupt, budget } = state.inspect(node.name);
+  return barrier ?? (state.policy.drainTimeoutMs === undefined ? (doNotDisrupt ?? budget) : undefined);
 }
 
 function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Removals): void {
@@ -130,6 +130,7 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
   const leastMissed = byRanks<PlanNode>(
     (node) => node.joined,
     (node) => node.available,
+    (node) => !node.cordoned,
     (node) => state.inspect(node.name).hostsOperator,
     (node) => state.inspect(node.name).budget !== undefined,
     (node) => -spread.crowding(node.labels),

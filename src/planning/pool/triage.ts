@@ -81,7 +81,10 @@ function sortNode(node: PlanNode, state: PoolState, sorted: Triage): void {
 
   if (due) {
     const hold =
-      sorted.repairHalted ?? node.untouchable ?? (due.cause === 'Missing' ? undefined : keptForVolume(node, state));
+      sorted.repairHalted ??
+      node.untouchable ??
+      state.inspect(node.name).barrier ??
+      (due.cause === 'Missing' ? undefined : keptForVolume(node, state));
     if (!hold) return void sorted.broken.push({ node, cause: due.cause, detail: due.detail });
     sorted.unrepaired ??= hold;
   }

@@ -8,15 +8,17 @@ import type { PoolPolicy } from './policy.js';
 export const REPAIR_CAUSES = ['Missing', 'Stopped', 'NotReady', 'Preempted'] as const;
 
 /** Why a node goes. */
-export type Cause =
-  | (typeof REPAIR_CAUSES)[number]
-  | 'LaunchFailed'
-  | 'NeverJoined'
-  | 'Outdated'
-  | 'Expired'
-  | 'Deleted'
-  | 'ScaleDown'
-  | 'PoolDeleted';
+export const CAUSES = [
+  ...REPAIR_CAUSES,
+  'LaunchFailed',
+  'NeverJoined',
+  'Outdated',
+  'Expired',
+  'Deleted',
+  'ScaleDown',
+  'PoolDeleted',
+] as const;
+export type Cause = (typeof CAUSES)[number];
 
 export interface Retirement {
   cause: Cause;
@@ -34,8 +36,9 @@ export interface PlanNode {
   accepted: boolean;
   /** It has been available at least once. */
   joined: boolean;
-  /** It takes workloads now. */
+  /** It is READY and not being drained. */
   available: boolean;
+  cordoned: boolean;
   /** Its Node is Ready this instant, whatever `phase` last said. */
   nodeReady: boolean;
   launchFailure?: string;
@@ -59,8 +62,8 @@ export interface NodeLoad {
   doNotDisrupt?: Problem;
   /** A PodDisruptionBudget that would refuse an eviction now. */
   budget?: Problem;
-  /** It hosts the operator, and no other node could. */
-  lastHome?: Problem;
+  /** Why no drain may start at all: its cloud cannot be used, or it is the operator's last home. */
+  barrier?: Problem;
 }
 
 /** What the pool can buy now. */
@@ -121,3 +124,5 @@ export interface PoolPlan {
   deferred?: Problem;
   recheckAt?: number;
 }
+
+export const NO_LOAD: NodeLoad = { pods: 0, hostsOperator: false, boundToZone: false };

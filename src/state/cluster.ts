@@ -1,0 +1,112 @@
+import type { FleetNode } from '../crds/fleetnode.js';
+import { LABELS } from '../crds/names.js';
+import type { KubeClient } from '../kube/client.js';
+import { Informer } from '../kube/informer.js';
+import type { Instance } from '../model/instance.js';
+import type { Node, PersistentVolume } from '../model/kubernetes.js';
+import { markOf } from '../model/marks.js';
+import { managedOn } from '../planning/node-shape.js';
+import { hostOfLocalVolume } from '../planning/workloads.js';
+import type { Logger } from '../telemetry/logger.js';
+import { ATTACHMENTS, BUDGETS, FLEET_NODES, FLEETS, NODE_POOLS, NODES, PODS, SECRETS, VOLUMES } from './resources.js';
+
+export const claimOf = ({ spec: { claimRef } }: PersistentVolume) =>
+  claimRef && `${claimRef.namespace}/${claimRef.name}`;
+
+/** The FleetNode that a Node would belong to. */
+export const ownerOf = (node: Node) => managedOn(node)?.fleetNode ?? node.metadata.name;
+
+export const isLeaving = (fleetNode: FleetNode) =>
+  (fleetNode.metadata.deletionTimestamp ?? markOf(fleetNode, 'drainSince')) !== undefined;
+
+/** The caches of all that the operator reads from Kubernetes. */
+export class Cluster {
+  readonly fleets;
+  readonly pools;
+  readonly fleetNodes;
+  readonly nodes;
+  readonly pods;
+  readonly budgets;
+  readonly volumes;
+  readonly attachments;
+  readonly secrets;
+
+  constructor(client: KubeClient, namespace: string, logger: Logger) {
+    this.fleets = new Informer(client, FLEETS, { logger });
+    this.pools = new Informer(client, NODE_POOLS, { logger, indexes: { fleet: ({ spec }) => spec.fleet } });
+    this.fleetNodes = new Informer(client, FLEET_NODES, {
+      logger,
+      indexes: {
+        fleet: ({ spec }) => spec.fleet,
+        pool: ({ spec }) => spec.pool,
+        leaving: (fleetNode) => String(isLeaving(fleetNode)),
+      },
+    });
+    this.nodes = new Informer(client, NODES, {
+      logger,
+      indexes: {
+        providerID: ({ spec }) => spec.providerID,
+        owner: ownerOf,
+        pool: ({ metadata }) => metadata.labels?.[LABELS.pool],
+      },
+    });
+    this.pods = new Informer(client, PODS, { logger, indexes: { node: ({ spec }) => spec.nodeName } });
+    this.budgets = new Informer(client, BUDGETS, {
+      logger,
+      indexes: { namespace: ({ metadata }) => metadata.namespace },
+    });
+    this.volumes = new Informer(client, VOLUMES, { logger, indexes: { claim: claimOf, host: hostOfLocalVolume } });
+    this.attachments = new Informer(client, ATTACHMENTS, { logger, indexes: { node: ({ spec }) => spec.nodeName } });
+    this.secrets = new Informer(client, SECRETS, { logger, namespace, fieldSelector: 'type!=helm.sh/release.v1' });
+  }
+
+  get #informers() {
+    return [
+      this.fleets,
+      this.pools,
+      this.fleetNodes,
+      this.nodes,
+      this.pods,
+      this.budgets,
+      this.volumes,
+      this.attachments,
+      this.secrets,
+    ];
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.#informers.map((informer) => informer.run(signal)));
+  }
+
+  async whenSynced(): Promise<void> {
+    await Promise.all(this.#informers.map((informer) => informer.whenSynced()));
+  }
+
+  /** Brings the FleetNodes and pools up to this moment, since limits and budgets are counted from them. */
+  async catchUp(client: KubeClient): Promise<void> {
+    for (const fleetNode of await client.list(FLEET_NODES)) this.fleetNodes.observe(fleetNode);
+    for (const pool of await client.list(NODE_POOLS)) this.pools.observe(pool);
+  }
+
+  /** Some cache may be missing changes, so nothing may be bought or removed on its word. */
+  get stale(): boolean {
+    return (
+      this.#informers.some(({ failingSince }) => failingSince !== undefined) || this.fleetNodes.unreadable.size > 0
+    );
+  }
+
+  readonly budgetsIn = (namespace: string) => this.budgets.byIndex('namespace', namespace);
+
+  /** A Node has its FleetNode's name, unless the cloud names it; then only the provider id is proof. */
+  nodeOf(fleetNodeName: string, instance?: Instance): Node | undefined {
+    return (
+      this.nodes.byIndex('owner', fleetNodeName)[0] ??
+      (instance && this.nodes.byIndex('providerID', instance.providerID)[0])
+    );
+  }
+
+  fleetNodeOn(nodeName: string | undefined): FleetNode | undefined {
+    const node = nodeName === undefined ? undefined : this.nodes.get(nodeName);
+    return node && this.fleetNodes.get(ownerOf(node));
+  }
+}

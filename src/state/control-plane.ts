@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterFacts } from '../bootstrap/cluster.js';
+import type { KubeClient } from '../kube/client.js';
+import { SECOND } from '../model/duration.js';
+import type { Logger } from '../telemetry/logger.js';
+import { Repeater } from './repeater.js';
+import { CONFIG_MAPS } from './resources.js';
+
+const INTERVAL_MS = 30 * SECOND;
+
+/** The control plane's version, and what a machine needs to join it. Polled, since cluster-info changes with every token. */
+export class ControlPlane {
+  facts: ClusterFacts;
+  readonly #repeater: Repeater;
+  readonly #listeners: (() => void)[] = [];
+
+  static async read(client: KubeClient, logger: Logger, signal: AbortSignal): Promise<ControlPlane> {
+    return new ControlPlane(await readFacts(client), client, logger, signal);
+  }
+
+  private constructor(facts: ClusterFacts, client: KubeClient, logger: Logger, signal: AbortSignal) {
+    this.facts = facts;
+    this.#repeater = new Repeater(signal, async () => {
+      const latest = await readFacts(client).catch((err: unknown) => {
+        logger.warn({ err }, "Cannot read the control plane's settings");
+        throw err;
+      });
+      if (!isDeepStrictEqual(latest, this.facts)) {
+        this.facts = latest;
+        for (const listener of this.#listeners) listener();
+      }
+      return INTERVAL_MS;
+    });
+    this.#repeater.within(INTERVAL_MS);
+  }
+
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** For when something waits on a change. */
+  refreshSoon(): void {
+    this.#repeater.within(2 * SECOND);
+  }
+}
+
+async function readFacts(client: KubeClient): Promise<ClusterFacts> {
+  const data = async (namespace: string, name: string) => (await client.get(CONFIG_MAPS, { namespace, name }))?.data;
+  const [version, clusterInfo, kubeadmConfig, kubeletConfig] = await Promise.all([
+    client.serverVersion(),
+    data('kube-public', 'cluster-info'),
+    data('kube-system', 'kubeadm-config'),
+    data('kube-system', 'kubelet-config'),
+  ]);
+  // The other keys of cluster-info are signatures, one for each token.
+  return {
+    version,
+    clusterInfo: clusterInfo && { kubeconfig: clusterInfo.kubeconfig ?? '' },
+    kubeadmConfig,
+    kubeletConfig,
+  };
+}

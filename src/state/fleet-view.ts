@@ -1,0 +1,121 @@
+// A Fleet as its clouds show it now: which of them can be bought from, and what they offer.
+import { type JoinTarget, resolveJoin } from '../bootstrap/cluster.js';
+import { PROVIDER_NAMES, type ProviderName } from '../crds/clouds/index.js';
+import type { Fleet, FleetSpec } from '../crds/fleet.js';
+import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import { LABELS } from '../crds/names.js';
+import { SECOND } from '../model/duration.js';
+import type { Catalog } from '../model/offering.js';
+import type { Problem } from '../model/problem.js';
+import { labelsOfOffering, type MachineLabels } from '../planning/constraints.js';
+import { type Candidate, permittedByFleet } from '../planning/offering-choice.js';
+import { type Pricing, pricingOf } from '../planning/pricing.js';
+import { cloudProblem } from './account.js';
+import type { Access } from './clouds.js';
+import type { State } from './state.js';
+
+/** How long a cloud's first read may hold back launches on the others. */
+export const FIRST_READ_PATIENCE_MS = 15 * SECOND;
+
+export interface CloudView extends Access {
+  provider: ProviderName;
+  enabled: boolean;
+  catalog?: Catalog;
+  /** Its first catalog or inventory is on its way. */
+  loading: boolean;
+  joinTarget?: JoinTarget;
+}
+
+export interface FleetView {
+  fleet: Fleet;
+  clouds: CloudView[];
+  pricing: Pricing;
+  /** All that the Fleet's constraints permit on any of its clouds, cheapest first. */
+  permitted: Candidate[];
+  /** All that is on offer. Undefined unless every enabled cloud has answered, since only then can a value be called unknown. */
+  onOffer: MachineLabels[] | undefined;
+}
+
+export function viewFleet(state: State, fleet: Fleet, now: number): FleetView {
+  const clouds = PROVIDER_NAMES.filter((provider) => fleet.spec[provider]).map((provider) =>
+    viewCloud(state, fleet.spec, provider, now),
+  );
+  const { onOffer, ...shelves } = shelvesOf(
+    state,
+    fleet,
+    clouds.map(({ catalog }) => catalog),
+  );
+  return {
+    fleet,
+    clouds,
+    ...shelves,
+    onOffer: clouds.every(({ catalog, enabled }) => catalog ?? !enabled) ? onOffer : undefined,
+  };
+}
+
+function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: number): CloudView {
+  const access = state.clouds.access(provider, spec);
+  const { cloud, account } = access;
+  const base = { ...access, provider, enabled: spec[provider]?.enabled ?? true };
+  if (!cloud || !account) return { ...base, loading: !access.problem };
+
+  const { enabled, ...settings } = spec[provider] ?? {};
+  const regions = spec.constraints?.[LABELS.region]?.map((region) => region.toLowerCase()).sort();
+  const { catalog, error, askedAt } = account.catalog({ accounts: { [provider]: settings }, regions });
+  const read = catalog !== undefined && account.listed;
+  const failure = !read || account.failure?.stalled ? account.failure : account.unreadable(now);
+  const problem = access.problem ?? failure ?? (error === undefined ? undefined : cloudProblem(provider, error));
+  if (problem) return { ...base, catalog, problem, loading: false };
+  if (!read) {
+    const loading = now < askedAt + FIRST_READ_PATIENCE_MS;
+    return { ...base, catalog, loading, problem: loading ? undefined : cloudProblem(provider, 'no answer yet') };
+  }
+
+  const bootstrap = spec.bootstrap ?? {};
+  const join = resolveJoin(
+    bootstrap,
+    state.controlPlane.facts,
+    cloud.guest(spec, bootstrap.externalCloudProvider ?? false),
+  );
+  if ('target' in join) return { ...base, catalog, loading: false, joinTarget: join.target };
+  state.controlPlane.refreshSoon();
+  return {
+    ...base,
+    catalog,
+    loading: false,
+    problem: { reason: 'NotJoinable', message: `${provider}: ${join.problem}`, stalled: true },
+  };
+}
+
+type Shelves = Pick<FleetView, 'pricing' | 'permitted'> & { onOffer: MachineLabels[] };
+
+/** Sorting thousands of offerings is the dear part of a view, so it is kept for as long as its inputs are. */
+const shelvesBySpec = new WeakMap<FleetSpec, { catalogs: (Catalog | undefined)[]; shelves: Shelves }>();
+
+function shelvesOf({ cluster }: State, { metadata, spec }: Fleet, catalogs: (Catalog | undefined)[]): Shelves {
+  const kept = shelvesBySpec.get(spec);
+  if (kept?.catalogs.every((catalog, index) => catalog === catalogs[index])) return kept.shelves;
+  const offerings = catalogs.flatMap((catalog) => catalog?.offerings ?? []);
+  const pricing = pricingOf(spec.pricing, [
+    ...offerings.flatMap(({ price }) => price?.currency ?? []),
+    ...cluster.fleetNodes.byIndex('fleet', metadata.name).flatMap((fleetNode) => fleetNode.spec.currency ?? []),
+  ]);
+  const shelves = {
+    pricing,
+    permitted: permittedByFleet(offerings, spec.constraints, pricing),
+    onOffer: offerings.map(labelsOfOffering),
+  };
+  shelvesBySpec.set(spec, { catalogs, shelves });
+  return shelves;
+}
+
+/** A node stays manageable after its Fleet, or the Fleet's block for its cloud, has gone. */
+export function accessFor({ cluster, clouds }: State, { fleet, provider, launch }: FleetNodeSpec): Access {
+  const accounts = [cluster.fleets.get(fleet)?.spec, launch?.accounts].find((candidate) => candidate?.[provider]);
+  if (accounts) return clouds.access(provider, accounts);
+  const problem: Problem = {
+    reason: 'FleetNotFound',
+    message: `Fleet ${fleet} does not exist, or has no ${provider} block`,
+  };
+  return { problem };
+}

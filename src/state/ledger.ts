@@ -1,0 +1,50 @@
+import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import { ApiError } from '../kube/api-error.js';
+
+interface Entry {
+  pool: string;
+  /** What a FleetNode that is being created will count against limits. */
+  reserves: FleetNodeSpec | undefined;
+  send: () => Promise<unknown>;
+}
+
+/**
+ * Writes to FleetNodes that the cache does not show yet. An entry is made in the same tick as the plan that it comes
+ * from, so two pools cannot both spend the last of a limit, and it is held until the write's outcome is known.
+ * After an election the cache alone is the truth, so there is nothing to rebuild.
+ */
+export class Ledger {
+  readonly #entries = new Map<string, Entry>();
+  readonly #unlaunched = new Set<string>();
+
+  /** `send` must be safe to repeat, and must put its result in the cache. */
+  async write(name: string, entry: Entry): Promise<void> {
+    this.#entries.set(name, entry);
+    try {
+      await entry.send();
+      this.#entries.delete(name);
+    } catch (error) {
+      if (error instanceof ApiError && error.status < 500) this.#entries.delete(name);
+      throw error;
+    }
+  }
+
+  /** Repeats a pool's writes whose outcome is unknown. A pool is not planned again until this succeeds. */
+  async settle(pool: string): Promise<void> {
+    for (const [name, entry] of this.#entries) if (entry.pool === pool) await this.write(name, entry);
+  }
+
+  reservations(fleet: string): [name: string, spec: FleetNodeSpec][] {
+    return [...this.#entries].flatMap(([name, { reserves }]) => (reserves?.fleet === fleet ? [[name, reserves]] : []));
+  }
+
+  /** Notes a FleetNode that this process is creating, for which no launch can have been sent yet. */
+  noteUnlaunched(name: string): void {
+    this.#unlaunched.add(name);
+  }
+
+  /** True once for each such FleetNode. */
+  takeUnlaunched(name: string): boolean {
+    return this.#unlaunched.delete(name);
+  }
+}

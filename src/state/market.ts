@@ -1,0 +1,148 @@
+// What a pool can buy now, or why it can buy nothing.
+import { deriveJoinToken } from '../bootstrap/token.js';
+import type { ProviderName } from '../crds/clouds/index.js';
+import type { NodePool } from '../crds/nodepool.js';
+import { soonest } from '../model/collections.js';
+import { messageOf, type Problem } from '../model/problem.js';
+import { type UnknownValue, unknownValues } from '../planning/constraints.js';
+import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
+import { type Candidate, fittingTemplate } from '../planning/offering-choice.js';
+import type { Market } from '../planning/pool/types.js';
+import { launchVersion, versionProblem } from '../planning/version.js';
+import type { CloudView, FleetView } from './fleet-view.js';
+import type { SetAside } from './set-asides.js';
+import type { State } from './state.js';
+import { userDataFor } from './user-data.js';
+
+export interface MarketView extends Market {
+  unknownValues: UnknownValue[];
+  /** When something that is set aside may be tried again. */
+  recheckAt?: number;
+}
+
+export const READING_CLOUD = 'ReadingCloud';
+
+const REFUSALS: Partial<Record<SetAside['kind'], Omit<Problem, 'message'>>> = {
+  capacity: { reason: 'SoldOut' },
+  quota: { reason: 'QuotaExceeded' },
+  credentials: { reason: 'CredentialsRejected', stalled: true },
+  invalid: { reason: 'InvalidSettings', stalled: true },
+};
+
+export function viewMarket(state: State, pool: NodePool, view: FleetView | undefined, now: number): MarketView {
+  if (!view)
+    return {
+      candidates: [],
+      unknownValues: [],
+      closed: { reason: 'FleetNotFound', message: `Fleet ${pool.spec.fleet} does not exist` },
+    };
+  const { spec: fleet } = view.fleet;
+  const template = pool.spec.template ?? {};
+  const unknown = [fleet.constraints, template.constraints].flatMap((constraints) =>
+    view.onOffer ? unknownValues(constraints, view.onOffer) : [],
+  );
+  const closed = (problem: Market['closed'], recheckAt?: number) => ({
+    candidates: [],
+    unknownValues: unknown,
+    closed: problem,
+    recheckAt,
+  });
+
+  const clouds = view.clouds.filter(
+    ({ enabled, provider }) => enabled && (template.providers?.includes(provider) ?? true),
+  );
+  if (clouds.length === 0)
+    return closed({
+      reason: 'NoCloudEnabled',
+      message: `Fleet ${pool.spec.fleet} enables no cloud that this pool may use`,
+    });
+  const loading = clouds.find((cloud) => cloud.loading);
+  if (loading)
+    return closed({ reason: READING_CLOUD, message: `reading ${loading.provider}`, transient: true }, now + 1000);
+  const skew = versionProblem(template.version, state.controlPlane.facts.version);
+  if (skew) return closed(skew);
+
+  const fitting = fittingTemplate(view.permitted, fleet.constraints, template);
+  const open = new Map<ProviderName, { cloud: CloudView; template: string }>();
+  const problems: Problem[] = [];
+  for (const cloud of clouds) {
+    const problem = cloud.problem ?? refusal(state, pool, view, cloud, fitting);
+    if (problem) problems.push(problem);
+    else open.set(cloud.provider, { cloud, template: launchKey(launchSettings(pool, fleet, cloud.provider)) });
+  }
+
+  const candidates: Market['candidates'][number][] = [];
+  const setAsides = new Set<SetAside>();
+  for (const candidate of fitting) {
+    const source = open.get(candidate.offering.provider);
+    if (!source) continue;
+    const order = { ...candidate.offering, template: source.template };
+    const blocking = source.cloud.account?.setAsides.blocking(order, now);
+    if (blocking) setAsides.add(blocking);
+    else candidates.push({ ...candidate, untried: source.cloud.account?.setAsides.untried(order, now) });
+  }
+  if (candidates.length > 0) return { candidates, unknownValues: unknown };
+  return closed(
+    refusedLately([...setAsides]) ?? problems[0] ?? nothingFits(unknown),
+    soonest(
+      now,
+      [...setAsides].map(({ until }) => until),
+    ),
+  );
+}
+
+/** Whatever would fail every launch on a cloud is found before a FleetNode is made. */
+function refusal(
+  state: State,
+  pool: NodePool,
+  { fleet }: FleetView,
+  { provider, cloud, joinTarget }: CloudView,
+  fitting: readonly Candidate[],
+): Problem | undefined {
+  const invalid = (message: string) => ({
+    reason: 'InvalidSettings',
+    message: `${provider}: ${message}`,
+    stalled: true,
+  });
+  const refused = cloud?.refuses(fleet.spec, pool.spec.template ?? {});
+  if (refused) return invalid(refused);
+  const sample = fitting.find(({ offering }) => offering.provider === provider);
+  if (!cloud || !joinTarget || !sample) return undefined;
+  try {
+    const name = fleetNodeName(pool.metadata.name, 'sample');
+    const spec = specForLaunch(
+      pool,
+      fleet.spec,
+      sample.offering,
+      launchVersion(pool.spec.template?.version, state.controlPlane.facts.version),
+    );
+    userDataFor(name, spec, cloud, joinTarget, deriveJoinToken('', name));
+    return undefined;
+  } catch (error) {
+    return invalid(messageOf(error));
+  }
+}
+
+function refusedLately(setAsides: readonly SetAside[]): Problem | undefined {
+  // One that may pass by itself comes first: while there is such a one, the pool is not stalled.
+  const telling = setAsides.find(({ kind }) => !REFUSALS[kind]?.stalled) ?? setAsides[0];
+  return (
+    telling && {
+      reason: 'CloudUnavailable',
+      ...REFUSALS[telling.kind],
+      message: `nothing that fits can be bought now: ${telling.message}`,
+    }
+  );
+}
+
+export function unknownValueProblem(unknown: readonly UnknownValue[]): Problem | undefined {
+  return unknown.length === 0
+    ? undefined
+    : { reason: 'UnknownValue', message: unknown.map(({ message }) => message).join('; '), stalled: true };
+}
+
+function nothingFits(unknown: readonly UnknownValue[]): Problem {
+  const message =
+    "no offering meets the template's resources, disk and constraints together with the Fleet's constraints";
+  return unknownValueProblem(unknown) ?? { reason: 'NoOffering', message, stalled: true };
+}

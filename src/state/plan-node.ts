@@ -1,0 +1,73 @@
+import type { FleetNode } from '../crds/fleetnode.js';
+import { TAINTS } from '../crds/names.js';
+import { findCondition } from '../crds/status.js';
+import { isReady, type Node } from '../model/kubernetes.js';
+import { markedAt, markOf } from '../model/marks.js';
+import type { Problem } from '../model/problem.js';
+import { phaseOf } from '../planning/conditions.js';
+import { labelsOfNode } from '../planning/constraints.js';
+import { usageOfNode } from '../planning/limits.js';
+import { pendingStartupTaint } from '../planning/node-shape.js';
+import { CAUSES, type Cause, type PlanNode } from '../planning/pool/types.js';
+import type { Pricing } from '../planning/pricing.js';
+
+/** Why a node is on its way out, if it is. */
+export function causeOf(fleetNode: FleetNode): Cause | undefined {
+  return CAUSES.find((cause) => cause === markOf(fleetNode, 'retiring'));
+}
+
+/** A FleetNode as the planner sees it. Where its status could be behind, the Node has the last word. */
+export function planNodeOf(
+  fleetNode: FleetNode,
+  node: Node | undefined,
+  pricing: Pricing,
+  outdated: string | undefined,
+): PlanNode {
+  const { metadata, spec, status } = fleetNode;
+  const phase = phaseOf(fleetNode);
+  const joinedAt = markedAt(fleetNode, 'joinedAt');
+  // A restore gives the object a new creation time, and the machine is no younger for that.
+  const createdAt = Math.min(Date.parse(metadata.creationTimestamp), joinedAt ?? Infinity);
+  const drained = findCondition(fleetNode, 'Drained');
+  const draining = markOf(fleetNode, 'drainSince') !== undefined;
+  return {
+    name: metadata.name,
+    labels: labelsOfNode(spec),
+    usage: usageOfNode(spec, pricing),
+    createdAt,
+    phase,
+    phaseSince: status?.phaseSince ? Date.parse(status.phaseSince) : createdAt,
+    accepted: (markOf(fleetNode, 'instanceId') ?? status?.cloudStatus?.id) !== undefined,
+    joined: joinedAt !== undefined,
+    available: joinedAt !== undefined && phase === 'READY' && isReady(node) && !draining,
+    cordoned: node?.spec.unschedulable === true,
+    nodeReady: isReady(node),
+    launchFailure: markOf(fleetNode, 'launchFailure'),
+    outdated,
+    deleting: metadata.deletionTimestamp !== undefined,
+    draining: draining
+      ? { cause: causeOf(fleetNode) ?? 'Deleted', drained: drained?.status === 'True', waiting: drainWait(fleetNode) }
+      : undefined,
+    untouchable: untouchable(fleetNode, node, joinedAt !== undefined),
+  };
+}
+
+function drainWait(fleetNode: FleetNode): Problem | undefined {
+  const ready = findCondition(fleetNode, 'Ready');
+  if (!ready || !findCondition(fleetNode, 'Drained') || ready.reason === 'Removing') return undefined;
+  return {
+    reason: ready.reason,
+    message: ready.message,
+    stalled: findCondition(fleetNode, 'Stalled')?.status === 'True',
+  };
+}
+
+function untouchable(fleetNode: FleetNode, node: Node | undefined, joined: boolean): Problem | undefined {
+  const match = findCondition(fleetNode, 'ProviderIDMatches');
+  if (match?.status === 'False' && !isReady(node)) return { reason: match.reason, message: match.message };
+  if (joined || !node || !isReady(node)) return undefined;
+  // It may have joined while the operator was away or paused, and only waits to be labelled.
+  const othersTaints = { ...node, spec: { taints: node.spec.taints.filter(({ key }) => key !== TAINTS.unregistered) } };
+  const waitsForUs = pendingStartupTaint(othersTaints, fleetNode.spec.launch?.template.startupTaints) === undefined;
+  return waitsForUs ? { reason: 'Launching', message: `${node.metadata.name} is joining` } : undefined;
+}

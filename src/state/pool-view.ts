@@ -1,0 +1,164 @@
+// Gathers all that the planner needs to know of one pool, in a single tick.
+import type { FleetNode } from '../crds/fleetnode.js';
+import type { NodePool } from '../crds/nodepool.js';
+import { conditionSince } from '../crds/status.js';
+import { getOrCreate, soonest } from '../model/collections.js';
+import { isReady } from '../model/kubernetes.js';
+import { markOf } from '../model/marks.js';
+import { firstFew, type Problem } from '../model/problem.js';
+import { driftCheck } from '../planning/drift.js';
+import {
+  dependencyGate,
+  type Gate,
+  invalidDisruption,
+  type Neighbours,
+  successorGate,
+  windowGate,
+} from '../planning/pool/gates.js';
+import { policyOf } from '../planning/pool/policy.js';
+import type { NodeLoad, PoolState } from '../planning/pool/types.js';
+import { type Pricing, pricingOf } from '../planning/pricing.js';
+import { fleetAllowance, poolAllowance, spendingOf } from './allowances.js';
+import { ownerOf } from './cluster.js';
+import { type FleetView, viewFleet } from './fleet-view.js';
+import { type MarketView, unknownValueProblem, viewMarket } from './market.js';
+import { inspectNode } from './node-load.js';
+import { planNodeOf } from './plan-node.js';
+import type { State } from './state.js';
+import { findStrays, type Stray } from './strays.js';
+
+export interface PoolView {
+  pool: NodePool;
+  fleet: FleetView | undefined;
+  fleetNodes: FleetNode[];
+  strays: Stray[];
+  pricing: Pricing;
+  market: MarketView;
+  planning: PoolState;
+  /** What is paused, if anything. */
+  pausedBy: string | undefined;
+  invalid: Problem | undefined;
+  window: Gate | undefined;
+  recheckAt: number | undefined;
+}
+
+export function pausedBy({ cluster }: State, { fleet, pool }: { fleet: string; pool: string }): string | undefined {
+  if (cluster.pools.get(pool)?.spec.paused) return `NodePool ${pool}`;
+  return cluster.fleets.get(fleet)?.spec.paused ? `Fleet ${fleet}` : undefined;
+}
+
+/** Failed joins are held against the specs that they were launched from. */
+export function generationsOf(pool: NodePool, fleet: FleetView | undefined): string {
+  return `${pool.metadata.generation}/${fleet?.fleet.metadata.generation}`;
+}
+
+/** `plan` passes a pool and a Fleet that are not the stored ones. */
+export function viewPool(
+  state: State,
+  pool: NodePool,
+  now: number,
+  fleetObject = state.cluster.fleets.get(pool.spec.fleet),
+): PoolView {
+  const { cluster } = state;
+  const { name } = pool.metadata;
+  const fleet = fleetObject && viewFleet(state, fleetObject, now);
+  const fleetNodes = cluster.fleetNodes.byIndex('pool', name);
+  const pricing =
+    fleet?.pricing ??
+    pricingOf(
+      undefined,
+      fleetNodes.flatMap(({ spec }) => spec.currency ?? []),
+    );
+  const strays = fleet ? findStrays(state, fleet) : [];
+  const spending = fleet ? spendingOf(state, fleet, strays) : [];
+  const market = withoutDuplicates(state, pool, viewMarket(state, pool, fleet, now));
+
+  const driftOf = driftCheck(fleetObject?.spec ?? {}, pool.spec.template ?? {}, state.controlPlane.facts.version);
+  const drifts = fleetNodes.map(({ spec }) => driftOf(spec));
+  const nodes = fleetNodes.map((fleetNode, index) =>
+    planNodeOf(fleetNode, cluster.nodeOf(fleetNode.metadata.name), pricing, drifts[index]?.message),
+  );
+
+  const deleting = pool.metadata.deletionTimestamp !== undefined && pool.spec.deletionPolicy !== 'Protect';
+  const desired = deleting ? 0 : desiredCount(pool, fleetNodes);
+  const policy = policyOf(pool.spec, desired || nodes.length);
+
+  const neighbours = neighboursIn(state);
+  const invalid = invalidDisruption(pool, neighbours);
+  const window = invalid ? undefined : windowGate(pool, now);
+  // A mistyped value must not be what makes a node outdated.
+  const typo = unknownValueProblem(
+    market.unknownValues.filter(({ key }) => drifts.some((drift) => drift?.constraint === key)),
+  );
+  const rolloutGate: Gate | undefined = invalid ?? typo ?? dependencyGate(pool, neighbours, now) ?? window;
+  const drainGate = deleting
+    ? successorGate(pool, cluster.pools.byIndex('fleet', pool.spec.fleet), policy.joinTimeoutMs, now)
+    : undefined;
+
+  const loads = new Map<string, NodeLoad>();
+  const failures = pool.status?.joinFailures;
+  const planning: PoolState = {
+    now,
+    policy,
+    desired,
+    deleting,
+    nodes,
+    market,
+    rolloutGate,
+    drainGate,
+    inspect: (node) => getOrCreate(loads, node, () => inspectNode(state, cluster.fleetNodes.get(node))),
+    allowances: fleet ? [poolAllowance(pool, spending), fleetAllowance(fleet, spending)] : [],
+    rolloutSince: conditionSince(pool, 'UpToDate', 'False'),
+    recoveredAt:
+      conditionSince(pool, 'RepairHalted', 'True') === undefined ? conditionSince(pool, 'RepairHalted', 'False') : now,
+    joinFailures:
+      failures?.generations === generationsOf(pool, fleet)
+        ? { ...failures, lastAt: Date.parse(failures.lastAt) }
+        : undefined,
+  };
+  return {
+    pool,
+    fleet,
+    fleetNodes,
+    pricing,
+    market,
+    planning,
+    window,
+    strays: strays.filter((stray) => stray.pool === name),
+    pausedBy: pausedBy(state, { fleet: pool.spec.fleet, pool: name }),
+    invalid: invalid ?? typo,
+    recheckAt: soonest(now, [market.recheckAt, rolloutGate?.opensAt, window?.opensAt, drainGate?.opensAt]),
+  };
+}
+
+/** Without `replicas`, a pool keeps the count that it has, and after a restore that is the count that it adopts. */
+function desiredCount({ spec, status }: NodePool, fleetNodes: readonly FleetNode[]): number {
+  const staying = () =>
+    fleetNodes.filter((fleetNode) => !markOf(fleetNode, 'retiring') && markOf(fleetNode, 'joinedAt')).length;
+  return spec.replicas ?? Math.max(status?.desired ?? 0, staying());
+}
+
+/** A Ready Node of the pool that has no FleetNode is a machine that the cloud's list has not shown us yet. */
+function withoutDuplicates({ cluster }: State, pool: NodePool, market: MarketView): MarketView {
+  const unclaimed = cluster.nodes
+    .byIndex('pool', pool.metadata.name)
+    .filter((node) => isReady(node) && !cluster.fleetNodes.get(ownerOf(node)));
+  if (market.closed || unclaimed.length === 0) return market;
+  const names = firstFew(unclaimed.map(({ metadata }) => metadata.name));
+  const message = `${names} carry this pool's label, but the cloud lists no such machines for this installation; nothing is launched until it does or the label is removed`;
+  return { ...market, candidates: [], closed: { reason: 'UnclaimedNodes', message } };
+}
+
+function neighboursIn({ cluster, controlPlane }: State): Neighbours {
+  return {
+    pool: (name) => cluster.pools.get(name),
+    hasOutdatedNodes({ metadata, spec }) {
+      const driftOf = driftCheck(
+        cluster.fleets.get(spec.fleet)?.spec ?? {},
+        spec.template ?? {},
+        controlPlane.facts.version,
+      );
+      return cluster.fleetNodes.byIndex('pool', metadata.name).some((fleetNode) => driftOf(fleetNode.spec));
+    },
+  };
+}

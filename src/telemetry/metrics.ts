@@ -1,0 +1,103 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+export type Sample = [labels: Record<string, string>, value: number];
+
+const GAUGES = {
+  nodes: { help: 'Nodes by status.', labelNames: ['fleet', 'pool', 'status'] },
+  desired_nodes: { help: 'Nodes that a pool wants.', labelNames: ['fleet', 'pool'] },
+  up_to_date_nodes: { help: "Nodes that satisfy their pool's current spec.", labelNames: ['fleet', 'pool'] },
+  hourly_cost: { help: "What a pool's nodes cost an hour.", labelNames: ['fleet', 'pool', 'currency'] },
+  limit: { help: 'A limit. The pool label is empty for that of a Fleet.', labelNames: ['fleet', 'pool', 'resource'] },
+  limit_usage: { help: 'What counts against a limit.', labelNames: ['fleet', 'pool', 'resource'] },
+  condition: {
+    help: '1 while a condition is True, else 0. The pool label is empty for that of a Fleet.',
+    labelNames: ['fleet', 'pool', 'type', 'reason'],
+  },
+  queue_depth: { help: 'Objects that wait to be reconciled.', labelNames: ['queue'] },
+  leader: { help: '1 on the replica that acts.', labelNames: [] },
+};
+
+/** No metric has a label for each node: a large cluster would drown its Prometheus. */
+export class Metrics {
+  readonly #registry = new Registry();
+
+  readonly launches = this.#counter('launches_total', 'Nodes ordered, by why they were needed.', [
+    'fleet',
+    'pool',
+    'provider',
+    'reason',
+  ]);
+  readonly launchFailures = this.#counter('launch_failures_total', 'Launches that failed for good, by kind of error.', [
+    'fleet',
+    'pool',
+    'provider',
+    'reason',
+  ]);
+  readonly disruptions = this.#counter('disruptions_total', 'Nodes that began to be removed, by cause.', [
+    'fleet',
+    'pool',
+    'reason',
+  ]);
+  readonly cloudCalls = this.#counter('cloud_calls_total', 'Calls to a cloud. The result is ok or the kind of error.', [
+    'provider',
+    'operation',
+    'result',
+  ]);
+  readonly cloudThrottling = this.#counter(
+    'cloud_throttled_seconds_total',
+    'Time that calls waited for the call budget.',
+    ['provider'],
+  );
+  readonly cloudCallTime = this.#histogram(
+    'cloud_call_duration_seconds',
+    'Time that a cloud took to answer.',
+    ['provider'],
+    [0.05, 0.25, 1, 5, 30],
+  );
+  readonly timeToReady = this.#histogram(
+    'node_time_to_ready_seconds',
+    'Time from ordering a node until it takes workloads.',
+    ['provider'],
+    [5, 15, 30, 60, 90, 120, 180, 300, 600, 900],
+  );
+  readonly reconcileTime = this.#histogram(
+    'reconcile_duration_seconds',
+    'Time that one reconcile took.',
+    ['queue', 'result'],
+    [0.001, 0.01, 0.1, 1, 10],
+  );
+
+  constructor() {
+    collectDefaultMetrics({ register: this.#registry });
+  }
+
+  /** A gauge is read afresh at each scrape, so that it drops what no longer exists. */
+  gauge(name: keyof typeof GAUGES, read: () => Sample[]): void {
+    const gauge = new Gauge<string>({
+      ...GAUGES[name],
+      name: `nodefleet_${name}`,
+      registers: [this.#registry],
+      collect() {
+        gauge.reset();
+        for (const [labels, value] of read()) gauge.set(labels, value);
+      },
+    });
+  }
+
+  async render(): Promise<{ contentType: string; body: string }> {
+    return { contentType: this.#registry.contentType, body: await this.#registry.metrics() };
+  }
+
+  #counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {
+    return new Counter({ name: `nodefleet_${name}`, help, labelNames, registers: [this.#registry] });
+  }
+
+  #histogram<Label extends string>(
+    name: string,
+    help: string,
+    labelNames: Label[],
+    buckets: number[],
+  ): Histogram<Label> {
+    return new Histogram({ name: `nodefleet_${name}`, help, labelNames, buckets, registers: [this.#registry] });
+  }
+}
