@@ -1,0 +1,71 @@
+import { FINALIZER } from '../../crds/names.js';
+import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
+import { writeStatus } from '../../kube/status-writer.js';
+import { MINUTE, SECOND } from '../../model/duration.js';
+import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
+import { viewFleet } from '../../state/fleet-view.js';
+import { FLEETS } from '../../state/resources.js';
+import { findStrays } from '../../state/strays.js';
+import { fleetStatus } from './status.js';
+import { Sweeper } from './sweep.js';
+
+/** Looking at a Fleet keeps its accounts open and its catalogs warm. */
+const RESYNC_MS = MINUTE;
+const GATHER_MS = 250;
+
+export function fleetController(context: Context, sweepCap: number): Queues {
+  const { cluster, clouds, controlPlane } = context;
+  const sweeper = new Sweeper(context, sweepCap);
+  const queue = controllerQueue(context, { name: 'fleet', concurrency: 8 }, (name) =>
+    reconcile(context, sweeper, name),
+  );
+
+  const soon = (fleet: string | undefined) => fleet !== undefined && queue.addAfter(fleet, GATHER_MS);
+  const all = () => cluster.fleets.list().forEach(({ metadata }) => queue.add(metadata.name));
+  cluster.fleets.onChange((current, previous) => {
+    const name = (current ?? previous)?.metadata.name;
+    if (name !== undefined && current?.metadata.generation !== previous?.metadata.generation) queue.add(name);
+    else soon(name);
+  });
+  // A pool's status follows its FleetNodes, so following the pools is enough, bar FleetNodes that have none.
+  cluster.pools.onChange((current, previous) => soon((current ?? previous)?.spec.fleet));
+  cluster.fleetNodes.onChange((current, previous) => {
+    const spec = (current ?? previous)?.spec;
+    if (spec && !cluster.pools.get(spec.pool)) soon(spec.fleet);
+  });
+  cluster.secrets.onChange(all);
+  controlPlane.onChange(all);
+  clouds.onChange(all);
+  clouds.onMachine((name) => {
+    if (!cluster.fleetNodes.get(name)) cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
+  });
+  all();
+  return { fleet: queue };
+}
+
+async function reconcile(context: Context, sweeper: Sweeper, name: string): Promise<RecheckAt> {
+  const { client, cluster } = context;
+  const now = Date.now();
+  context.clouds.closeUnused();
+  const stored = cluster.fleets.get(name);
+  if (!stored) return sweeper.forget(name);
+
+  const pools = cluster.pools.byIndex('fleet', name);
+  const fleetNodes = cluster.fleetNodes.byIndex('fleet', name);
+  if (stored.metadata.deletionTimestamp && pools.length + fleetNodes.length === 0) {
+    await removeFinalizer(client, FLEETS, cluster.fleets, stored, FINALIZER);
+    return undefined;
+  }
+  const fleet = stored.metadata.deletionTimestamp
+    ? stored
+    : await addFinalizer(client, FLEETS, cluster.fleets, stored, FINALIZER);
+
+  const view = viewFleet(context, fleet, now);
+  const loading = view.clouds.some((cloud) => cloud.loading);
+  // Just after a start, nothing is known that is better than what the status says.
+  if (loading && fleet.status?.observedGeneration === fleet.metadata.generation) return now + SECOND;
+
+  const sweep = await sweeper.sweep(view, findStrays(context, view), now);
+  await writeStatus(client, FLEETS, cluster.fleets, fleet, fleetStatus(view, pools, fleetNodes, sweep.problem));
+  return Math.min(sweep.recheckAt ?? Infinity, now + (loading ? SECOND : RESYNC_MS));
+}

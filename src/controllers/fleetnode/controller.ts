@@ -1,0 +1,57 @@
+import { PROVIDER_NAMES } from '../../crds/clouds/index.js';
+import type { FleetNode } from '../../crds/fleetnode.js';
+import { isLeaving, ownerOf } from '../../state/cluster.js';
+import { type Context, controllerQueue, type Queues } from '../../state/controller.js';
+import { FleetNodeReconciler } from './reconciler.js';
+
+const CONCURRENCY = 48;
+
+/** A queue for each cloud, so that one that is slow to answer holds up no other. */
+export function fleetNodeController(context: Context): Queues {
+  const { cluster, clouds } = context;
+  const reconciler = new FleetNodeReconciler(context);
+  const groupOf = (name: string) => cluster.fleetNodes.get(name)?.spec.pool ?? '';
+  const queues: Queues = Object.fromEntries(
+    PROVIDER_NAMES.map((provider) => `fleetnode-${provider}`).map((name) => [
+      name,
+      controllerQueue(context, { name, concurrency: CONCURRENCY, groupOf, evenIfStale: true }, (key) =>
+        reconciler.reconcile(key),
+      ),
+    ]),
+  );
+  const add = (fleetNode: FleetNode | undefined) =>
+    fleetNode && queues[`fleetnode-${fleetNode.spec.provider}`]?.add(fleetNode.metadata.name);
+  const addIfLeaving = (fleetNode: FleetNode | undefined) => fleetNode && isLeaving(fleetNode) && add(fleetNode);
+
+  cluster.fleetNodes.onChange((current, previous) => add(current ?? previous));
+  cluster.nodes.onChange((current, previous) => {
+    const node = current ?? previous;
+    if (node) add(cluster.fleetNodes.get(reconciler.awaitedBy(node) ?? ownerOf(node)));
+  });
+  for (const [index, owners] of [
+    ['pool', cluster.pools],
+    ['fleet', cluster.fleets],
+  ] as const) {
+    owners.onChange((current, previous) => {
+      const name = (current ?? previous)?.metadata.name ?? '';
+      if (current?.metadata.generation !== previous?.metadata.generation)
+        cluster.fleetNodes.byIndex(index, name).forEach(add);
+    });
+  }
+  cluster.pods.onChange((current, previous) => addIfLeaving(cluster.fleetNodeOn((current ?? previous)?.spec.nodeName)));
+  cluster.attachments.onChange((current, previous) =>
+    addIfLeaving(cluster.fleetNodeOn((current ?? previous)?.spec.nodeName)),
+  );
+  cluster.budgets.onChange(() => cluster.fleetNodes.byIndex('leaving', 'true').forEach(add));
+  cluster.secrets.onChange(() => cluster.fleetNodes.list().forEach(add));
+  clouds.onChange((provider) =>
+    cluster.fleetNodes
+      .list()
+      .filter(({ spec }) => spec.provider === provider)
+      .forEach(add),
+  );
+  clouds.onMachine((name) => add(cluster.fleetNodes.get(name)));
+
+  cluster.fleetNodes.list().forEach(add);
+  return queues;
+}

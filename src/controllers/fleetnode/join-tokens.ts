@@ -1,0 +1,60 @@
+import { randomBytes } from 'node:crypto';
+import { deriveJoinToken, type JoinToken, joinTokenSecret, joinTokenSecretName } from '../../bootstrap/token.js';
+import { isStatus } from '../../kube/api-error.js';
+import type { Context } from '../../state/controller.js';
+import { SECRETS } from '../../state/resources.js';
+import type { Progress } from './progress.js';
+
+const KEY_SECRET = 'nodefleet-join-key';
+
+/** One token for each node. It derives from a key, so that nothing in kube-system has to be readable. */
+export class JoinTokens {
+  readonly #context: Context;
+  #key: Promise<string> | undefined;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  async issue(nodeName: string, progress: Progress, expiresAt: number): Promise<JoinToken> {
+    const token = await this.#tokenOf(nodeName);
+    if (progress.token === undefined) await this.#createOnce(joinTokenSecret(token, { nodeName, expiresAt }));
+    progress.token ??= 'issued';
+    return token;
+  }
+
+  async revoke(nodeName: string, progress: Progress): Promise<void> {
+    const neverIssued = progress.token === undefined && progress.hiddenUntil === 0;
+    if (neverIssued || progress.token === 'revoked') return;
+    const name = joinTokenSecretName(await this.#tokenOf(nodeName));
+    await this.#context.client.delete(SECRETS, { namespace: 'kube-system', name });
+    progress.token = 'revoked';
+  }
+
+  async #tokenOf(nodeName: string): Promise<JoinToken> {
+    this.#key ??= this.#readOrCreateKey().catch((error: unknown) => {
+      this.#key = undefined;
+      throw error;
+    });
+    return deriveJoinToken(await this.#key, nodeName);
+  }
+
+  async #readOrCreateKey(): Promise<string> {
+    const { client, cluster, settings } = this.#context;
+    const metadata = { namespace: settings.namespace, name: KEY_SECRET };
+    const cached = cluster.secrets.get(`${metadata.namespace}/${KEY_SECRET}`);
+    if (!cached)
+      await this.#createOnce({ metadata, immutable: true, stringData: { key: randomBytes(32).toString('hex') } });
+    const key = (cached ?? (await client.get(SECRETS, metadata)))?.data.key;
+    if (!key) throw new Error(`Secret ${metadata.namespace}/${KEY_SECRET} has no key; delete it to have it made again`);
+    return key;
+  }
+
+  async #createOnce(secret: Parameters<Context['client']['create']>[1]): Promise<void> {
+    try {
+      await this.#context.client.create(SECRETS, secret);
+    } catch (error) {
+      if (!isStatus(error, 409)) throw error;
+    }
+  }
+}

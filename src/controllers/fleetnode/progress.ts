@@ -1,0 +1,22 @@
+import type { Phase } from '../../crds/status.js';
+import type { Problem } from '../../model/problem.js';
+import type { Account } from '../../state/account.js';
+
+/** What this process knows of one FleetNode beyond what is stored. After a restart it assumes the worst. */
+export interface Progress {
+  uid: string;
+  firstSeenAt: number;
+  /** Until then, a launch may have made a machine that reads do not show yet. 0 while none can have been sent. */
+  hiddenUntil: number;
+  /** The cloud's answer to the launch. */
+  accepted?: { id: string; operation: string | undefined };
+  /** Calls in a row that the cloud failed without saying why. */
+  unexplainedFailures: number;
+  /** When the launch is tried again, and why. */
+  retry?: { at: number; problem: Problem };
+  token?: 'issued' | 'revoked';
+  terminatedAt?: number;
+  phase?: { value: Phase; since: number };
+  /** The account that polls it. */
+  account?: Account;
+}

@@ -1,0 +1,71 @@
+// Gives a FleetNode back to our own machines that have lost theirs, as after a restore.
+import { LABELS, TAINTS } from '../../crds/names.js';
+import type { NodePool } from '../../crds/nodepool.js';
+import { timestamp } from '../../model/duration.js';
+import { isReady } from '../../model/kubernetes.js';
+import type { Offering } from '../../model/offering.js';
+import { parseQuantity } from '../../model/quantity.js';
+import { isTaggedAs, specForAdoption } from '../../planning/fleetnode-spec.js';
+import type { Context } from '../../state/controller.js';
+import type { PoolView } from '../../state/pool-view.js';
+import { NODE_POOLS } from '../../state/resources.js';
+import type { Stray } from '../../state/strays.js';
+import { allDone, createFleetNode } from './actions.js';
+
+/** A machine with a Node may run workloads, so it can only leave through a drain. The rest are taken if there is room. */
+export function adoptable({ pool, strays, planning, fleet }: PoolView): Stray[] {
+  const isRead = ({ account }: Stray) =>
+    !account.failure && fleet?.clouds.some((cloud) => cloud.account === account && cloud.catalog);
+  const unclaimed = strays.filter((stray) => !stray.duplicate && isRead(stray));
+  const joined = unclaimed.filter(({ node }) => node);
+  const takesAll = planning.deleting || pool.spec.replicas === undefined;
+  const room = takesAll ? Infinity : Math.max(0, planning.desired - planning.nodes.length - joined.length);
+  return [...joined, ...unclaimed.filter(({ node }) => !node).slice(0, room)];
+}
+
+export function adopt(context: Context, pool: NodePool, strays: readonly Stray[]): Promise<undefined> {
+  return allDone(
+    strays.map(async (stray) => {
+      const { name, instance, account, node } = stray;
+      // A list can show a machine that was removed a moment ago.
+      const fresh = isReady(node) ? instance : await account.read({ ...instance, name });
+      if (fresh === 'gone' || fresh.state === 'deleting' || !isTaggedAs(fresh, name, context.installation)) return;
+
+      const born = timestamp(fresh.createdAt);
+      const joined = node !== undefined && !node.spec.taints.some(({ key }) => key === TAINTS.unregistered);
+      await createFleetNode(
+        context,
+        name,
+        specForAdoption(pool, stray.offering ?? retiredOffering(pool, stray), fresh),
+        {
+          instanceId: fresh.id,
+          ranAt: node || fresh.state === 'running' ? born : undefined,
+          joinedAt: joined ? born : undefined,
+        },
+      );
+      context.events.record(NODE_POOLS, pool, {
+        type: 'Normal',
+        reason: 'Adopted',
+        message: `Adopted ${name}, machine ${fresh.id}`,
+      });
+    }),
+  );
+}
+
+/** The catalog no longer has the type. It met the template when it was bought, and its Node tells the rest. */
+function retiredOffering({ spec }: NodePool, { instance, node }: Stray): Offering {
+  const { labels = {} } = node?.metadata ?? {};
+  const { resources, disk } = spec.template ?? {};
+  const size = (resource: 'cpu' | 'memory') =>
+    Math.max(parseQuantity(node?.status.capacity[resource]), parseQuantity(resources?.[resource]));
+  return {
+    ...instance,
+    family: labels[LABELS.family] ?? instance.instanceType,
+    arch: labels[LABELS.arch] === 'arm64' ? 'arm64' : 'amd64',
+    cpu: size('cpu'),
+    memoryBytes: size('memory'),
+    gpus: resources?.gpus ?? 0,
+    diskBytes: parseQuantity(disk?.size),
+    burstable: false,
+  };
+}
