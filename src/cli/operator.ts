@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { operatorSettings } from '../operator/settings.js';
+import { stopSignal } from './exit.js';
+import { addSettings, readSettings } from './settings.js';
+import { VERSION } from './version.js';
+
+export function addOperatorCommand(program: Command): void {
+  const command = program.command('operator').description('run the operator, until SIGTERM');
+  addSettings(command, operatorSettings).action(async () => {
+    const settings = readSettings(command, operatorSettings);
+    const stop = stopSignal();
+    const { runOperator } = await import('../operator/operator.js');
+    await runOperator(settings, VERSION, stop);
+    // Work that outlasted the wind-down can no longer write, and must not keep the pod from ending.
+    process.exit();
+  });
+}
