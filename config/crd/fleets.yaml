@@ -219,6 +219,12 @@ spec:
                   x-kubernetes-list-map-keys:
                     - key
                     - effect
+                scalingProfile:
+                  description: How autoscaled nodes are given back. conservative, the default, removes empty nodes only; aggressive also moves pods to save money.
+                  type: string
+                  enum:
+                    - conservative
+                    - aggressive
                 pricing:
                   description: Needed only when the clouds bill in different currencies.
                   type: object

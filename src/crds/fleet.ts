@@ -29,6 +29,12 @@ export const fleetSpec = withRules(
       .optional()
       .describe('The values that the Fleet permits for each node label. An absent key permits all.'),
     taints: taints.optional().describe('Taints for every Node of the Fleet. Changed in place.'),
+    scalingProfile: z
+      .enum(['conservative', 'aggressive'])
+      .optional()
+      .describe(
+        'How autoscaled nodes are given back. conservative, the default, removes empty nodes only; aggressive also moves pods to save money.',
+      ),
     pricing: pricing.optional().describe('Needed only when the clouds bill in different currencies.'),
     paused: z.boolean().optional().describe('Observe and report, and change nothing, in all the pools of this Fleet.'),
     bootstrap: bootstrap.optional().describe('How machines join the cluster. Applies to new nodes.'),
