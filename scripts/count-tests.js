@@ -7,4 +7,5 @@ const sum = (member) => reports.reduce((total, report) => total + report[member]
 
 const failed = Math.max(sum('numFailedTests'), Number(failedSteps));
 const skipped = sum('numPendingTests');
-console.log(`${sum('numPassedTests')} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ''}`);
+if (skipped > 0) console.log(`${skipped} skipped`);
+console.log(`${sum('numPassedTests')} passed, ${failed} failed`);
