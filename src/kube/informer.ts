@@ -48,6 +48,11 @@ export class Informer<T extends KubeObject, Index extends string = never> {
     return this.#source.run(signal);
   }
 
+  /** In place of `run`, for a command: one list, which rejects if it fails. */
+  listOnce(signal: AbortSignal): Promise<void> {
+    return this.#source.list(signal);
+  }
+
   get synced(): boolean {
     return this.#source.version !== undefined;
   }

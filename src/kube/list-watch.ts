@@ -76,7 +76,7 @@ export class ListWatch {
     while (!signal.aborted) {
       try {
         if (this.#failures > 0 && !this.#mustList) this.#mustList = await this.#serverWentBack(signal);
-        if (this.#mustList) await this.#list(signal);
+        if (this.#mustList) await this.list(signal);
         await this.#watch(signal);
       } catch (error) {
         if (!signal.aborted) await pause(this.#noteFailure(error), signal);
@@ -84,7 +84,7 @@ export class ListWatch {
     }
   }
 
-  async #list(signal: AbortSignal): Promise<void> {
+  async list(signal: AbortSignal): Promise<void> {
     const list = this.#sink.beginList();
     let version = '';
     for await (const page of this.#client.pages(this.#resource, this.#options, { signal })) {

@@ -30,8 +30,12 @@ export async function listObjects(client: KubeClient): Promise<Objects> {
     ]);
     return { fleets, pools, fleetNodes };
   } catch (error) {
-    throw isStatus(error, 404) ? new Error("nodefleet's CRDs are not installed in this cluster") : error;
+    throw explainMissingCrds(error);
   }
+}
+
+export function explainMissingCrds(error: unknown): unknown {
+  return isStatus(error, 404) ? new Error("nodefleet's CRDs are not installed in this cluster") : error;
 }
 
 /** Calls `show` once and, given `watchUntil`, again after each burst of changes. */

@@ -78,6 +78,8 @@ export interface Cloud {
   accountKey(accounts: CloudAccounts): string;
   /** Makes no call. Throws a `credentials` error when the Secret lacks what the cloud needs. */
   connect(context: ProviderContext): MachineProvider;
+  /** For a cloud with no default credential chain: a Secret's keys, from the variables that its own CLI reads. */
+  ownCredentials?(env: NodeJS.ProcessEnv): ProviderContext['credentials'];
   guest(accounts: CloudAccounts, externalCloudProvider: boolean): Guest;
   /** Why this cloud can never honour these settings, where that can be told without a call. */
   refuses(accounts: CloudAccounts, template: Template): string | undefined;

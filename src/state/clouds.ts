@@ -15,6 +15,8 @@ export interface CloudsOptions extends Pick<
   namespace: string;
   /** The same object for as long as the Secret is unchanged. */
   secret(name: string): Credentials;
+  /** A command's environment. Given this, the caller's own credentials stand in for a Secret that is not at hand. */
+  ownEnvironment?: NodeJS.ProcessEnv;
   inventoryInterval: number;
   unknownGrace: number;
   onCall(provider: ProviderName, call: CloudCall): void;
@@ -70,8 +72,10 @@ export class Clouds {
     if (bound) bound.usedAt = Date.now();
     const lastGood = bound && this.#accounts.get(bound.accountKey)?.account;
 
-    const credentials = secretName === undefined ? undefined : this.#options.secret(secretName);
-    if (secretName !== undefined && !credentials) {
+    const { ownEnvironment } = this.#options;
+    const stored = secretName === undefined ? undefined : this.#options.secret(secretName);
+    const credentials = stored ?? (ownEnvironment && cloud.ownCredentials?.(ownEnvironment));
+    if (secretName !== undefined && !credentials && (!ownEnvironment || cloud.ownCredentials)) {
       const message = `${provider}: Secret ${this.#options.namespace}/${secretName} does not exist`;
       return { cloud, account: lastGood, problem: { reason: 'SecretNotFound', message } };
     }

@@ -78,6 +78,12 @@ export class Cluster {
     await Promise.all(this.#informers.map((informer) => informer.run(signal)));
   }
 
+  /** In place of `run`, for a command. Secrets are left out: few callers may list them. */
+  async listOnce(signal: AbortSignal): Promise<void> {
+    const informers = this.#informers.filter((informer) => informer !== this.secrets);
+    await Promise.all(informers.map((informer) => informer.listOnce(signal)));
+  }
+
   async whenSynced(): Promise<void> {
     await Promise.all(this.#informers.map((informer) => informer.whenSynced()));
   }

@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/client.js';
 import { tagValue } from '../model/tags.js';
 import type { CloudCall } from '../providers/contract.js';
 import type { Logger } from '../telemetry/logger.js';
-import { Clouds } from './clouds.js';
+import { Clouds, type CloudsOptions } from './clouds.js';
 import { Cluster } from './cluster.js';
 import { ControlPlane } from './control-plane.js';
 import { Ledger } from './ledger.js';
@@ -39,6 +39,8 @@ export interface StateOptions {
   signal: AbortSignal;
   beforeWrite: () => void;
   onCall: (provider: ProviderName, call: CloudCall) => void;
+  /** A command lists the cluster once in place of watching it, and finds credentials its own way. */
+  command?: Pick<CloudsOptions, 'secret' | 'ownEnvironment'>;
 }
 
 /** Resolves once every cache is filled. No cloud is called until something asks for it. */
@@ -49,13 +51,14 @@ export async function openState({
   signal,
   beforeWrite,
   onCall,
+  command,
 }: StateOptions): Promise<State> {
   const [installation, controlPlane] = await Promise.all([
     installationOf(client, settings),
     ControlPlane.read(client, logger, signal),
   ]);
   const cluster = new Cluster(client, settings.namespace, logger);
-  await Promise.race([cluster.whenSynced(), cluster.run(signal)]);
+  await (command ? cluster.listOnce(signal) : Promise.race([cluster.whenSynced(), cluster.run(signal)]));
   signal.throwIfAborted();
   const clouds = new Clouds({
     ...settings,
@@ -66,6 +69,7 @@ export async function openState({
     signal,
     beforeWrite,
     onCall,
+    ...command,
   });
   return { settings, installation, cluster, controlPlane, clouds, ledger: new Ledger() };
 }

@@ -12,6 +12,8 @@ export const cloud: Cloud = {
 
   connect: (context) => new HetznerProvider(context),
 
+  ownCredentials: ({ HCLOUD_TOKEN: token }) => (token ? { token } : undefined),
+
   guest({ hetzner }) {
     const network = hetzner?.networks?.[0];
     return {
