@@ -2,10 +2,10 @@
 import { type Command, Option } from 'commander';
 import { z } from 'zod';
 
-const flagOf = (key: PropertyKey) => String(key).replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
-const variableOf = (key: PropertyKey) => `NODEFLEET_${flagOf(key).replaceAll('-', '_').toUpperCase()}`;
+export const flagOf = (key: PropertyKey) => String(key).replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+export const variableOf = (key: PropertyKey) => `NODEFLEET_${flagOf(key).replaceAll('-', '_').toUpperCase()}`;
 
-const defaultOf = (field: z.ZodType): unknown =>
+export const defaultOf = (field: z.ZodType): unknown =>
   field instanceof z.ZodDefault || field instanceof z.ZodPrefault ? field.def.defaultValue : undefined;
 
 export function addSettings(command: Command, schema: z.ZodObject<Record<string, z.ZodType>>): Command {

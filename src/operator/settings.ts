@@ -12,7 +12,7 @@ const duration = (fallback: string) =>
 const address = z.string().transform((text, check) => {
   const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
   if (host === undefined || Number(port) > 65_535) check.addIssue('must be HOST:PORT or :PORT');
-  return { host: host || '0.0.0.0', port: Number(port) };
+  return { host: host || undefined, port: Number(port) };
 });
 
 const endpoints = z

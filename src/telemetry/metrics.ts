@@ -2,7 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 
 export type Sample = [labels: Record<string, string>, value: number];
 
-const GAUGES = {
+export const GAUGES = {
   nodes: { help: 'Nodes by status.', labelNames: ['fleet', 'pool', 'status'] },
   desired_nodes: { help: 'Nodes that a pool wants.', labelNames: ['fleet', 'pool'] },
   up_to_date_nodes: { help: "Nodes that satisfy their pool's current spec.", labelNames: ['fleet', 'pool'] },

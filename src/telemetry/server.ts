@@ -3,7 +3,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 export interface TelemetryOptions {
-  host: string;
+  /** Undefined is every address, IPv4 and IPv6. */
+  host: string | undefined;
   /** 0 picks a free port. */
   port: number;
   metrics: () => Promise<{ contentType: string; body: string }>;

@@ -1,0 +1,469 @@
+# Generated from src/crds by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: fleets.nodefleet.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: nodefleet.dev
+  scope: Cluster
+  names:
+    kind: Fleet
+    singular: fleet
+    plural: fleets
+    shortNames:
+      - nf
+    categories:
+      - nodefleet
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Pools
+          type: integer
+          jsonPath: .status.pools
+        - name: Desired
+          type: integer
+          jsonPath: .status.desired
+        - name: Ready
+          type: integer
+          jsonPath: .status.ready
+        - name: Up-to-date
+          type: integer
+          jsonPath: .status.upToDate
+        - name: Cost/h
+          type: string
+          jsonPath: .status.hourlyCost
+        - name: Currency
+          type: string
+          jsonPath: .status.currency
+        - name: Status
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Cloud accounts, and the guard rails for what is bought from them.
+          required:
+            - spec
+          properties:
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              description: What is wanted.
+              type: object
+              properties:
+                limits:
+                  description: Caps on the sum over the Fleet's pools. No launch passes one; lowering one removes nothing.
+                  type: object
+                  properties:
+                    cpu:
+                      description: The most CPUs.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                          message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
+                    memory:
+                      description: The most memory.
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                          message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                    gpus:
+                      description: The most GPUs.
+                      type: integer
+                      minimum: 0
+                    nodes:
+                      description: The most nodes.
+                      type: integer
+                      minimum: 0
+                    hourlyCost:
+                      description: The most that the machines may cost an hour, in the Fleet's currency.
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?$')
+                          message: must be a decimal number with a point and no currency sign, such as "12.50"
+                constraints:
+                  description: The values that the Fleet permits for each node label. An absent key permits all.
+                  type: object
+                  properties:
+                    kubernetes.io/arch:
+                      description: Processor architectures.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - amd64
+                          - arm64
+                      x-kubernetes-list-type: set
+                    karpenter.sh/capacity-type:
+                      description: Ways of buying.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - on-demand
+                          - spot
+                      x-kubernetes-list-type: set
+                    cfke.io/instance-family:
+                      description: Instance families, such as cx or m7g.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      x-kubernetes-list-type: set
+                    node.kubernetes.io/instance-type:
+                      description: Instance types, such as cx23.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      x-kubernetes-list-type: set
+                    topology.kubernetes.io/region:
+                      description: Regions, such as fsn1.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      x-kubernetes-list-type: set
+                    topology.kubernetes.io/zone:
+                      description: Zones, such as fsn1-dc14.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      x-kubernetes-list-type: set
+                    cfke.io/accelerator-name:
+                      description: GPU models, such as L4 or H100.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                      x-kubernetes-list-type: set
+                taints:
+                  description: Taints for every Node of the Fleet. Changed in place.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      key:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        x-kubernetes-validations:
+                          - rule: "!self.startsWith('nodefleet.dev/')"
+                            message: taints under nodefleet.dev/ are set by nodefleet
+                        description: The taint key.
+                      value:
+                        description: The taint value.
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      effect:
+                        type: string
+                        enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                        description: What happens to pods that do not tolerate it.
+                    required:
+                      - key
+                      - effect
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - key
+                    - effect
+                scalingProfile:
+                  description: How autoscaled nodes are given back. conservative, the default, removes empty nodes only; aggressive also moves pods to save money.
+                  type: string
+                  enum:
+                    - conservative
+                    - aggressive
+                pricing:
+                  description: Needed only when the clouds bill in different currencies.
+                  type: object
+                  properties:
+                    currency:
+                      type: string
+                      minLength: 1
+                      maxLength: 3
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Z]{3}$')
+                          message: must be a currency code in capitals, such as USD
+                      description: The currency of costs and of hourlyCost limits.
+                    rates:
+                      description: What one unit of each other currency is worth in `currency`.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        minLength: 1
+                        maxLength: 20
+                        pattern: "[1-9]"
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9]+(\.[0-9]+)?$')
+                            message: must be a decimal number with a point and no currency sign, such as "12.50"
+                      maxProperties: 16
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches(r'^[A-Z]{3}$'))
+                          message: each key must be a currency code in capitals, such as EUR
+                  required:
+                    - currency
+                paused:
+                  description: Observe and report, and change nothing, in all the pools of this Fleet.
+                  type: boolean
+                bootstrap:
+                  description: How machines join the cluster. Applies to new nodes.
+                  type: object
+                  properties:
+                    kubeadm:
+                      description: Join with kubeadm. This is the default.
+                      type: object
+                      properties:
+                        joinEndpoint:
+                          description: "Where new machines reach the API server, as host:port. Default: the cluster-info ConfigMap's server."
+                          type: string
+                          minLength: 1
+                          maxLength: 261
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?|\[[0-9A-Fa-f:]+\]):[0-9]{1,5}$')
+                              message: must be host:port without a scheme, such as api.example.com:6443
+                        packageRepository:
+                          description: A mirror of https://pkgs.k8s.io, with the same paths beneath it.
+                          type: string
+                          minLength: 1
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^https?:\/\/[-A-Za-z0-9._~:/%+]+$')
+                              message: must be an http or https URL without credentials or a query
+                    externalCloudProvider:
+                      description: "True where a cloud controller manager runs. Default: false."
+                      type: boolean
+                hetzner:
+                  description: A Hetzner Cloud project.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      description: The Secret whose key `token` holds a read and write API token. Required.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                    networks:
+                      description: Private networks to attach, by name or id. The first gives the node's IP.
+                      maxItems: 3
+                      type: array
+                      items:
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        maxLength: 128
+                    firewalls:
+                      description: Firewalls to apply, by name or id.
+                      maxItems: 5
+                      type: array
+                      items:
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        maxLength: 128
+                      x-kubernetes-list-type: set
+                    sshKeys:
+                      description: SSH keys for root, by name or id.
+                      maxItems: 32
+                      type: array
+                      items:
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        maxLength: 128
+                      x-kubernetes-list-type: set
+                    apiKey:
+                      description: Always refused, so that a token is never stored in a manifest.
+                      type: string
+                      maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: "!has(self.apiKey)"
+                      message: "apiKey must not be written in a manifest: put the token in a Secret and name it in credentialsSecretRef"
+                    - rule: has(self.credentialsSecretRef)
+                      message: "credentialsSecretRef is required: Hetzner has no workload identity"
+              x-kubernetes-validations:
+                - rule: has(self.hetzner)
+                  message: "a Fleet needs at least one cloud: hetzner"
+            status:
+              description: What the operator last saw.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes; -1 until the operator has seen the object.
+                  type: integer
+                conditions:
+                  description: Ready, Reconciling and Stalled follow kstatus.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 253
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        maxLength: 253
+                        description: Why, as a word for programs.
+                      message:
+                        type: string
+                        maxLength: 2048
+                        description: Why, as a sentence for people.
+                      lastTransitionTime:
+                        type: string
+                        maxLength: 40
+                        format: date-time
+                        description: When `status` last changed.
+                      observedGeneration:
+                        description: The generation that it was derived from.
+                        type: integer
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                pools:
+                  description: How many NodePools name this Fleet.
+                  type: integer
+                desired:
+                  description: How many nodes are wanted.
+                  type: integer
+                replicas:
+                  description: How many nodes exist, launching and terminating ones included.
+                  type: integer
+                ready:
+                  description: How many nodes are READY.
+                  type: integer
+                upToDate:
+                  description: How many nodes satisfy the current spec.
+                  type: integer
+                nodes:
+                  description: The number of nodes in each status.
+                  type: object
+                  properties:
+                    PROVISIONING:
+                      description: How many nodes are PROVISIONING.
+                      type: integer
+                    NOT_CONNECTED:
+                      description: How many nodes are NOT_CONNECTED.
+                      type: integer
+                    NOT_READY:
+                      description: How many nodes are NOT_READY.
+                      type: integer
+                    READY:
+                      description: How many nodes are READY.
+                      type: integer
+                    MISSING:
+                      description: How many nodes are MISSING.
+                      type: integer
+                    STOPPED:
+                      description: How many nodes are STOPPED.
+                      type: integer
+                    UNKNOWN:
+                      description: How many nodes are UNKNOWN.
+                      type: integer
+                resources:
+                  description: The sum over all nodes.
+                  type: object
+                  properties:
+                    cpu:
+                      type: number
+                      description: CPUs.
+                    memory:
+                      type: string
+                      maxLength: 253
+                      description: Memory.
+                    gpus:
+                      type: integer
+                      description: GPUs.
+                  required:
+                    - cpu
+                    - memory
+                    - gpus
+                hourlyCost:
+                  description: What the nodes cost an hour, in `currency`. Absent when a price is unknown.
+                  type: string
+                  maxLength: 253
+                currency:
+                  description: The currency of `hourlyCost`.
+                  type: string
+                  maxLength: 253
+              default:
+                observedGeneration: -1

@@ -1,0 +1,790 @@
+# Generated from src/crds by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodepools.nodefleet.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  group: nodefleet.dev
+  scope: Cluster
+  names:
+    kind: NodePool
+    singular: nodepool
+    plural: nodepools
+    shortNames:
+      - nfp
+    categories:
+      - nodefleet
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+      additionalPrinterColumns:
+        - name: Fleet
+          type: string
+          jsonPath: .spec.fleet
+        - name: Desired
+          type: integer
+          jsonPath: .status.desired
+        - name: Ready
+          type: integer
+          jsonPath: .status.ready
+        - name: Up-to-date
+          type: integer
+          jsonPath: .status.upToDate
+        - name: Cost/h
+          type: string
+          jsonPath: .status.hourlyCost
+        - name: Currency
+          type: string
+          jsonPath: .status.currency
+        - name: Status
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A set of nodes with one purpose.
+          required:
+            - spec
+          properties:
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              description: What is wanted.
+              type: object
+              properties:
+                fleet:
+                  type: string
+                  minLength: 1
+                  maxLength: 63
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: "fleet cannot be changed: create a new pool in the other Fleet"
+                  description: The Fleet whose accounts and limits the pool uses. It cannot be changed.
+                replicas:
+                  description: How many nodes to keep. Unset, the pool keeps the count that it has.
+                  type: integer
+                  minimum: 0
+                  maximum: 5000
+                limits:
+                  description: Caps on this pool alone. No launch passes one; lowering one removes nothing.
+                  type: object
+                  properties:
+                    cpu:
+                      description: The most CPUs.
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                          message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
+                    memory:
+                      description: The most memory.
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                          message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                    gpus:
+                      description: The most GPUs.
+                      type: integer
+                      minimum: 0
+                    nodes:
+                      description: The most nodes.
+                      type: integer
+                      minimum: 0
+                    hourlyCost:
+                      description: The most that the machines may cost an hour, in the Fleet's currency.
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?$')
+                          message: must be a decimal number with a point and no currency sign, such as "12.50"
+                spread:
+                  description: "Keeps the nodes even over these labels as they come and go. Default: none."
+                  maxItems: 3
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - topology.kubernetes.io/zone
+                      - topology.kubernetes.io/region
+                      - nodefleet.dev/provider
+                      - node.kubernetes.io/instance-type
+                      - cfke.io/instance-family
+                      - karpenter.sh/capacity-type
+                  x-kubernetes-list-type: set
+                template:
+                  description: What the nodes are like.
+                  type: object
+                  properties:
+                    providers:
+                      description: "The clouds to buy from. Default: every enabled cloud of the Fleet."
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - hetzner
+                      x-kubernetes-list-type: set
+                    constraints:
+                      description: Narrows the Fleet's constraints. Unstated, machines are amd64 and on-demand where the Fleet permits them.
+                      type: object
+                      properties:
+                        kubernetes.io/arch:
+                          description: Processor architectures.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                              - amd64
+                              - arm64
+                          x-kubernetes-list-type: set
+                        karpenter.sh/capacity-type:
+                          description: Ways of buying.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                              - on-demand
+                              - spot
+                          x-kubernetes-list-type: set
+                        cfke.io/instance-family:
+                          description: Instance families, such as cx or m7g.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                          x-kubernetes-list-type: set
+                        node.kubernetes.io/instance-type:
+                          description: Instance types, such as cx23.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                          x-kubernetes-list-type: set
+                        topology.kubernetes.io/region:
+                          description: Regions, such as fsn1.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                          x-kubernetes-list-type: set
+                        topology.kubernetes.io/zone:
+                          description: Zones, such as fsn1-dc14.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                          x-kubernetes-list-type: set
+                        cfke.io/accelerator-name:
+                          description: GPU models, such as L4 or H100.
+                          minItems: 1
+                          maxItems: 500
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                          x-kubernetes-list-type: set
+                    resources:
+                      description: The least size of a node. The cheapest offering that meets it is bought.
+                      type: object
+                      properties:
+                        cpu:
+                          description: The fewest CPUs.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                              message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
+                        memory:
+                          description: The least memory.
+                          type: string
+                          minLength: 1
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                              message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                        gpus:
+                          description: "The fewest GPUs: NVIDIA's, unless cfke.io/accelerator-name names another."
+                          type: integer
+                          minimum: 0
+                          maximum: 64
+                    disk:
+                      description: The boot disk.
+                      type: object
+                      properties:
+                        size:
+                          description: The least size. Where the disk comes with the type, it narrows the types.
+                          type: string
+                          minLength: 1
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                              message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                    version:
+                      description: "The Kubernetes minor version, in quotes, or auto to follow the control plane. Unset: the control plane's at launch, and never a reason to replace a node."
+                      type: string
+                      minLength: 1
+                      maxLength: 10
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(auto|1\.[0-9]{1,3})$')
+                          message: must be auto, or a minor version in quotes such as "1.34"
+                    revision:
+                      description: Any text. Change it to replace every node, say for a new image.
+                      type: string
+                      maxLength: 63
+                    kubelet:
+                      description: Kubelet settings.
+                      type: object
+                      properties:
+                        maxPods:
+                          description: "The most pods on a node. Default: 110."
+                          type: integer
+                          minimum: 1
+                          maximum: 1000
+                        kubeReserved:
+                          description: Kept back for the kubelet and the container runtime.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPU.
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                                  message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
+                            memory:
+                              description: Memory.
+                              type: string
+                              minLength: 1
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                                  message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                            ephemeral-storage:
+                              description: Disk space.
+                              type: string
+                              minLength: 1
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                                  message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                        systemReserved:
+                          description: Kept back for the operating system.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPU.
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                                  message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
+                            memory:
+                              description: Memory.
+                              type: string
+                              minLength: 1
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                                  message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                            ephemeral-storage:
+                              description: Disk space.
+                              type: string
+                              minLength: 1
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(Ki|Mi|Gi|Ti|Pi|k|M|G|T|P)$')
+                                  message: must be a size with a Kubernetes unit, such as 512Mi, 16Gi or 16G (not GB, GiB or gi)
+                        allowedUnsafeSysctls:
+                          description: Unsafe sysctls that pods may set, such as net.core.somaxconn or kernel.msg*.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            pattern: ^[a-z0-9][-a-z0-9_./]*\*?$
+                          x-kubernetes-list-type: set
+                    labels:
+                      description: Labels for the Nodes. Changed in place.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          message: each key must be a Kubernetes label name, such as tier or example.com/tier
+                        - rule: self.all(key, !key.matches(r'^(nodefleet[.]dev\/.*|nodefleet[.]dev\/fleet|nodefleet[.]dev\/pool|nodefleet[.]dev\/provider|cfke[.]io\/provider|kubernetes[.]io\/arch|karpenter[.]sh\/capacity-type|cfke[.]io\/instance-family|node[.]kubernetes[.]io\/instance-type|topology[.]kubernetes[.]io\/region|topology[.]kubernetes[.]io\/zone|cfke[.]io\/accelerator-name|kubernetes[.]io\/hostname|kubernetes[.]io\/os)$'))
+                          message: nodefleet.dev/* and the labels that describe the machine are set by nodefleet; use constraints to choose machines
+                    taints:
+                      description: Taints for the Nodes. Changed in place.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            x-kubernetes-validations:
+                              - rule: "!self.startsWith('nodefleet.dev/')"
+                                message: taints under nodefleet.dev/ are set by nodefleet
+                            description: The taint key.
+                          value:
+                            description: The taint value.
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          effect:
+                            type: string
+                            enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                            description: What happens to pods that do not tolerate it.
+                        required:
+                          - key
+                          - effect
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - key
+                        - effect
+                    startupTaints:
+                      description: Taints that a Node starts with and that something else removes. Until then it does not count as available.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            x-kubernetes-validations:
+                              - rule: "!self.startsWith('nodefleet.dev/')"
+                                message: taints under nodefleet.dev/ are set by nodefleet
+                            description: The taint key.
+                          value:
+                            description: The taint value.
+                            type: string
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          effect:
+                            type: string
+                            enum:
+                              - NoSchedule
+                              - PreferNoSchedule
+                              - NoExecute
+                            description: What happens to pods that do not tolerate it.
+                        required:
+                          - key
+                          - effect
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - key
+                        - effect
+                    cloudTags:
+                      description: Tags for new machines in the cloud.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 255
+                      maxProperties: 32
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches(r'^[A-Za-z0-9][-A-Za-z0-9_.:/]{0,126}$'))
+                          message: each key must be at most 127 letters, digits and -_.:/
+                        - rule: self.all(key, !key.matches(r'^[Nn][Oo][Dd][Ee][Ff][Ll][Ee][Ee][Tt]-'))
+                          message: tags that start with nodefleet- mark ownership and are set by nodefleet
+                    publicIP:
+                      description: "Whether machines get public addresses. Default: the cloud's."
+                      type: boolean
+                    preJoin:
+                      description: Shell commands that run in order, as root, before a machine joins.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 4096
+                    hetzner:
+                      description: Settings that only Hetzner has.
+                      type: object
+                      properties:
+                        image:
+                          description: "A system image by name, or a snapshot by id. Default: ubuntu-24.04."
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          maxLength: 128
+                        placementGroup:
+                          description: A spread placement group, by name or id. Hetzner lets one hold 10 servers.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          maxLength: 128
+                disruption:
+                  description: One budget for every voluntary removal.
+                  type: object
+                  properties:
+                    maxSurge:
+                      description: "How many machines may exist beyond the wanted count. A percentage rounds up. Default: 1."
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number that is not negative, or a percentage such as 25%
+                    maxUnavailable:
+                      description: "How many nodes may go before their replacements are Ready. A percentage rounds down. Default: 0."
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                          message: must be a whole number that is not negative, or a percentage such as 25%
+                    drainTimeout:
+                      description: "How long a drain may take before the machine is removed anyway. Default: none, so a PodDisruptionBudget is never overridden."
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      pattern: "[1-9]"
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                          message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                    maxNodeAge:
+                      description: Nodes are replaced in the last tenth of this age, each at its own time.
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      pattern: "[1-9]"
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                          message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                    localVolumes:
+                      description: Keep, the default, never retires a node with a bound local volume on the operator's initiative.
+                      type: string
+                      enum:
+                        - Keep
+                        - Delete
+                    windows:
+                      description: "Rollouts and replacements for age start drains only in these. Default: at any time."
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          days:
+                            description: "The days on which it opens. Default: every day."
+                            minItems: 1
+                            maxItems: 7
+                            type: array
+                            items:
+                              type: string
+                              enum:
+                                - Mon
+                                - Tue
+                                - Wed
+                                - Thu
+                                - Fri
+                                - Sat
+                                - Sun
+                            x-kubernetes-list-type: set
+                          start:
+                            type: string
+                            minLength: 1
+                            maxLength: 5
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([01][0-9]|2[0-3]):[0-5][0-9]$')
+                                message: must be a time of day in quotes, such as "02:00"
+                            description: The local time at which it opens, as HH:MM.
+                          duration:
+                            type: string
+                            minLength: 1
+                            maxLength: 20
+                            pattern: "[1-9]"
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                                message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                            description: How long it stays open.
+                          timeZone:
+                            description: "An IANA time zone, such as Europe/Berlin. Default: UTC."
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                        required:
+                          - start
+                          - duration
+                    dependsOn:
+                      description: Roll only once these pools have rolled and stayed Ready.
+                      type: object
+                      properties:
+                        pools:
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: must be a name of lower-case letters, digits, dashes and dots
+                          x-kubernetes-list-type: set
+                          description: The pools that roll first.
+                        soak:
+                          description: "How long they must have been up to date and Ready. Default: 0s."
+                          type: string
+                          minLength: 1
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                              message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                      required:
+                        - pools
+                  x-kubernetes-validations:
+                    - rule: "!has(self.maxSurge) || !(string(self.maxSurge) in ['0', '0%']) || (has(self.maxUnavailable) && !(string(self.maxUnavailable) in ['0', '0%']))"
+                      message: "maxSurge and maxUnavailable cannot both be 0: no node could ever be replaced"
+                repair:
+                  description: When broken nodes are replaced.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "Whether broken nodes are replaced. Default: true."
+                      type: boolean
+                    after:
+                      description: "How long a node may be NOT_READY or STOPPED. A MISSING one waits 30s at most. Default: 10m."
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                          message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                    joinTimeout:
+                      description: "How long a new machine has to join. Default: 15m."
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      pattern: "[1-9]"
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                          message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                deletionPolicy:
+                  description: What deleting the pool does. Delete, the default, drains and removes the machines. Orphan leaves them running. Protect waits until this is changed.
+                  type: string
+                  enum:
+                    - Delete
+                    - Orphan
+                    - Protect
+                paused:
+                  description: Observe and report, and change nothing.
+                  type: boolean
+              required:
+                - fleet
+            status:
+              description: What the operator last saw.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes; -1 until the operator has seen the object.
+                  type: integer
+                conditions:
+                  description: Ready, Reconciling and Stalled follow kstatus.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        maxLength: 253
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        maxLength: 253
+                        description: Why, as a word for programs.
+                      message:
+                        type: string
+                        maxLength: 2048
+                        description: Why, as a sentence for people.
+                      lastTransitionTime:
+                        type: string
+                        maxLength: 40
+                        format: date-time
+                        description: When `status` last changed.
+                      observedGeneration:
+                        description: The generation that it was derived from.
+                        type: integer
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                desired:
+                  description: How many nodes are wanted.
+                  type: integer
+                replicas:
+                  description: How many nodes exist, launching and terminating ones included.
+                  type: integer
+                ready:
+                  description: How many nodes are READY.
+                  type: integer
+                upToDate:
+                  description: How many nodes satisfy the current spec.
+                  type: integer
+                nodes:
+                  description: The number of nodes in each status.
+                  type: object
+                  properties:
+                    PROVISIONING:
+                      description: How many nodes are PROVISIONING.
+                      type: integer
+                    NOT_CONNECTED:
+                      description: How many nodes are NOT_CONNECTED.
+                      type: integer
+                    NOT_READY:
+                      description: How many nodes are NOT_READY.
+                      type: integer
+                    READY:
+                      description: How many nodes are READY.
+                      type: integer
+                    MISSING:
+                      description: How many nodes are MISSING.
+                      type: integer
+                    STOPPED:
+                      description: How many nodes are STOPPED.
+                      type: integer
+                    UNKNOWN:
+                      description: How many nodes are UNKNOWN.
+                      type: integer
+                resources:
+                  description: The sum over all nodes.
+                  type: object
+                  properties:
+                    cpu:
+                      type: number
+                      description: CPUs.
+                    memory:
+                      type: string
+                      maxLength: 253
+                      description: Memory.
+                    gpus:
+                      type: integer
+                      description: GPUs.
+                  required:
+                    - cpu
+                    - memory
+                    - gpus
+                hourlyCost:
+                  description: What the nodes cost an hour, in `currency`. Absent when a price is unknown.
+                  type: string
+                  maxLength: 253
+                currency:
+                  description: The currency of `hourlyCost`.
+                  type: string
+                  maxLength: 253
+                nextWindow:
+                  description: When the next maintenance window opens, while none is open.
+                  type: string
+                  maxLength: 40
+                  format: date-time
+                joinFailures:
+                  description: Launches that never joined, since the last one that did.
+                  type: object
+                  properties:
+                    count:
+                      type: integer
+                      description: How many rounds of launches in a row did not join.
+                    lastAt:
+                      type: string
+                      maxLength: 40
+                      format: date-time
+                      description: When the last round was given up.
+                    node:
+                      type: string
+                      maxLength: 253
+                      description: A node of that round.
+                    generations:
+                      type: string
+                      maxLength: 253
+                      description: The pool's and the Fleet's generation at the time. An edit to either starts afresh.
+                  required:
+                    - count
+                    - lastAt
+                    - node
+                    - generations
+              default:
+                observedGeneration: -1

@@ -1,0 +1,104 @@
+type Query = [expr: string, legend: string];
+
+const FLEET = 'fleet=~"$fleet"';
+const rate = (series: string) => `rate(${series}[$__rate_interval])`;
+const increase = (series: string) => `increase(${series}[$__rate_interval])`;
+const percentile = (rank: number, histogram: string, by: string): Query => [
+  `histogram_quantile(${rank / 100}, sum by (le, ${by}) (${rate(`${histogram}_bucket`)}))`,
+  `{{${by}}} p${rank}`,
+];
+
+const PANELS: [title: string, unit: string, ...queries: Query[]][] = [
+  [
+    'Nodes by status',
+    'short',
+    [`sum by (status) (nodefleet_nodes{${FLEET}})`, '{{status}}'],
+    [`sum(nodefleet_desired_nodes{${FLEET}})`, 'desired'],
+    [`sum(nodefleet_up_to_date_nodes{${FLEET}})`, 'up to date'],
+  ],
+  ['Hourly cost', 'none', [`sum by (pool, currency) (nodefleet_hourly_cost{${FLEET}})`, '{{pool}} ({{currency}})']],
+  [
+    'Use against limits',
+    'percentunit',
+    [
+      `max by (fleet, pool, resource) (nodefleet_limit_usage{${FLEET}} / (nodefleet_limit{${FLEET}} > 0))`,
+      '{{fleet}} {{pool}} {{resource}}',
+    ],
+  ],
+  [
+    'Not ready, by reason',
+    'short',
+    [
+      `count by (fleet, pool, reason) (nodefleet_condition{${FLEET}, type="Ready"} == 0)`,
+      '{{fleet}} {{pool}}: {{reason}}',
+    ],
+  ],
+  [
+    'Launches',
+    'short',
+    [`sum by (reason) (${increase(`nodefleet_launches_total{${FLEET}}`)})`, '{{reason}}'],
+    [`sum by (reason) (${increase(`nodefleet_launch_failures_total{${FLEET}}`)})`, 'failed: {{reason}}'],
+  ],
+  ['Disruptions', 'short', [`sum by (reason) (${increase(`nodefleet_disruptions_total{${FLEET}}`)})`, '{{reason}}']],
+  [
+    'Time to Ready',
+    's',
+    ...[50, 95].map((rank) => percentile(rank, 'nodefleet_node_time_to_ready_seconds', 'provider')),
+  ],
+  [
+    'Cloud calls',
+    'reqps',
+    [`sum by (provider, result) (${rate('nodefleet_cloud_calls_total')})`, '{{provider}} {{result}}'],
+  ],
+  ['Cloud call time', 's', percentile(95, 'nodefleet_cloud_call_duration_seconds', 'provider')],
+  [
+    'Calls waiting for the budget',
+    'short',
+    [`sum by (provider) (${rate('nodefleet_cloud_throttled_seconds_total')})`, '{{provider}}'],
+  ],
+  [
+    'Queue depth and leaders',
+    'short',
+    ['sum by (queue) (nodefleet_queue_depth)', '{{queue}}'],
+    ['sum(nodefleet_leader)', 'leaders'],
+  ],
+  ['Reconcile time', 's', percentile(95, 'nodefleet_reconcile_duration_seconds', 'queue')],
+];
+
+const datasource = { type: 'prometheus', uid: '${datasource}' };
+
+export const dashboard = () => ({
+  uid: 'nodefleet',
+  title: 'nodefleet',
+  schemaVersion: 39,
+  refresh: '1m',
+  time: { from: 'now-6h', to: 'now' },
+  templating: {
+    list: [
+      { name: 'datasource', type: 'datasource', query: 'prometheus' },
+      {
+        name: 'fleet',
+        type: 'query',
+        datasource,
+        query: 'label_values(nodefleet_condition, fleet)',
+        refresh: 2,
+        multi: true,
+        includeAll: true,
+        allValue: '.+',
+      },
+    ],
+  },
+  panels: PANELS.map(([title, unit, ...queries], index) => ({
+    id: index + 1,
+    type: 'timeseries',
+    title,
+    datasource,
+    gridPos: { x: (index % 3) * 8, y: Math.floor(index / 3) * 8, w: 8, h: 8 },
+    fieldConfig: { defaults: { unit, min: 0 }, overrides: [] },
+    targets: queries.map(([expr, legendFormat], nth) => ({
+      refId: String.fromCodePoint(65 + nth),
+      expr,
+      legendFormat,
+    })),
+  })),
+});
