@@ -15,7 +15,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/e2e/**', 'test/contract/**'],
+          exclude: ['test/e2e/**', 'test/contract/**', 'test/release/**'],
           setupFiles,
           testTimeout: 30_000,
         },
@@ -32,6 +32,17 @@ export default defineConfig({
       },
       {
         test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, testTimeout: 120_000 },
+      },
+      {
+        // These install from the registry and build an image, which takes minutes.
+        test: {
+          name: 'release',
+          include: ['test/release/**/*.test.ts'],
+          ...withSandbox,
+          testTimeout: 600_000,
+          maxWorkers: 1,
+          sequence: { groupOrder: 2 },
+        },
       },
     ],
   },

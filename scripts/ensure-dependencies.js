@@ -12,6 +12,8 @@ function isInstalled([name, version]) {
 const { dependencies, devDependencies } = readJson('package.json');
 if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   console.error('installing dependencies (first run only)');
-  const { status } = spawnSync('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], { stdio: 'inherit' });
+  // `prepare` would build, which whatever comes next does for itself.
+  const args = ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  const { status } = spawnSync('npm', args, { stdio: 'inherit' });
   process.exitCode = status ?? 1;
 }
