@@ -122,6 +122,7 @@ export class Clouds {
 
   #open(key: string, name: ProviderName, cloud: Cloud, accounts: CloudAccounts, credentials: Credentials): Account {
     const { installation, endpoints, quotaFactor, beforeWrite, inventoryInterval, unknownGrace } = this.#options;
+    if (cloud.groups) throw new Error('the operator does not run managed groups yet');
     const stop = new AbortController();
     const signal = AbortSignal.any([this.#options.signal, stop.signal]);
     setMaxListeners(0, signal);

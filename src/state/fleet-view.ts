@@ -71,6 +71,7 @@ function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: n
     return { ...base, catalog, loading, problem: loading ? undefined : cloudProblem(provider, 'no answer yet') };
   }
 
+  if (cloud.groups) return { ...base, catalog, loading: false };
   const bootstrap = spec.bootstrap ?? {};
   const join = resolveJoin(
     bootstrap,

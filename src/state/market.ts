@@ -107,7 +107,7 @@ function refusal(
   const refused = cloud?.refuses(fleet.spec, pool.spec.template ?? {});
   if (refused) return invalid(refused);
   const sample = fitting.find(({ offering }) => offering.provider === provider);
-  if (!cloud || !joinTarget || !sample) return undefined;
+  if (!cloud || cloud.groups || !joinTarget || !sample) return undefined;
   try {
     const name = fleetNodeName(pool.metadata.name, 'sample');
     const spec = specForLaunch(

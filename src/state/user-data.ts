@@ -3,13 +3,13 @@ import type { JoinToken } from '../bootstrap/token.js';
 import { renderUserData } from '../bootstrap/user-data.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import { identityLabels, mergeTaints, UNREGISTERED_TAINT } from '../planning/node-shape.js';
-import type { Cloud } from '../providers/contract.js';
+import type { MachineCloud } from '../providers/contract.js';
 
 /** It depends on nothing that an edit can change after the FleetNode is stored, so a repeated launch is identical. */
 export function userDataFor(
   name: string,
   spec: FleetNodeSpec,
-  cloud: Cloud,
+  cloud: MachineCloud,
   target: JoinTarget,
   token: JoinToken,
 ): string {

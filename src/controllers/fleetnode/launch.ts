@@ -14,7 +14,7 @@ import { type Context, setMarks } from '../../state/controller.js';
 import { FLEET_NODES } from '../../state/resources.js';
 import type { Order } from '../../state/set-asides.js';
 import { userDataFor } from '../../state/user-data.js';
-import type { Cloud, LaunchRequest } from '../../providers/contract.js';
+import type { LaunchRequest, MachineCloud } from '../../providers/contract.js';
 import type { JoinTokens } from './join-tokens.js';
 import type { Progress } from './progress.js';
 
@@ -27,7 +27,7 @@ export interface Launching {
   tokens: JoinTokens;
   fleetNode: FleetNode;
   progress: Progress;
-  cloud: Cloud;
+  cloud: MachineCloud;
   account: Account;
 }
 

@@ -109,7 +109,7 @@ export class FleetNodeReconciler {
       return {};
     }
     if (machine.seen !== 'unseen' || !fleetNode.spec.launch || refOf(fleetNode, progress).id !== undefined) return {};
-    if (problem) return { problem };
+    if (problem || cloud.groups) return { problem };
 
     if (Date.now() >= (progress.retry?.at ?? 0)) {
       progress.retry = await launch({

@@ -1,12 +1,12 @@
 import { shellQuote } from '../../bootstrap/shell.js';
-import type { Cloud } from '../contract.js';
+import type { MachineCloud } from '../contract.js';
 import { HetznerProvider } from './provider.js';
 
 const LABEL_NAME = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 const LABEL_PREFIX = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*\//;
 const LABEL_RULE = 'at most 63 letters, digits and -_. with a letter or digit at each end';
 
-export const cloud: Cloud = {
+export const cloud: MachineCloud = {
   // A token belongs to one project, so it tells accounts apart by itself.
   accountKey: () => '',
 

@@ -2,7 +2,8 @@ import { EventEmitter } from 'node:events';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import { rowKey, type CatalogRow } from './catalog.js';
 import { covers, Faults, type Subject } from './faults.js';
-import type { HistoryEntry, KubeletState, Machine, MachineSpec } from './machine.js';
+import type { HistoryEntry, KubeletState, Machine, MachineSpec, Occupancy } from './machine.js';
+import type { ManagedCluster } from './managed-cluster.js';
 import type { RateLimit } from './rate-limit.js';
 import { LostResponse, Refusal } from './refusal.js';
 
@@ -36,7 +37,12 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine] }> {
   readonly faults = new Faults();
   readonly history: HistoryEntry[] = [];
   readonly calls: Record<string, { reads: number; writes: number }> = {};
+  /** By provider, for the clouds that have managed groups. */
+  readonly clusters = new Map<string, ManagedCluster>();
   readonly unthrottled: boolean;
+  /** The sandbox sets these two from its control plane. */
+  kubernetesVersion = '1.34.1';
+  occupancy: (machine: Machine) => Occupancy = () => ({ pods: 0, cordoned: false });
   bootDelayMs: number;
   readonly #catalog: Map<string, CatalogRow>;
   readonly #machines = new Map<string, Machine>();
@@ -162,8 +168,10 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine] }> {
 
   remove(id: string): void {
     const at = Date.now();
-    this.history.push({ at, event: 'removed', machine: this.#existing(id) });
-    this.#interrupt(id, { state: 'removed', kubelet: 'dead', removedAt: at });
+    const machine = this.#existing(id);
+    const podsAtRemoval = this.occupancy(machine).pods;
+    this.history.push({ at, event: 'removed', machine });
+    this.#interrupt(id, { state: 'removed', kubelet: 'dead', removedAt: at, podsAtRemoval });
   }
 
   /** The machine goes on as before, while the cloud reports a state that no document lists. */
@@ -178,6 +186,7 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine] }> {
   }
 
   close(): void {
+    for (const cluster of this.clusters.values()) cluster.close();
     for (const timer of this.#timers.values()) clearTimeout(timer);
     this.#timers.clear();
   }

@@ -15,6 +15,10 @@ export const FAULT_KINDS = {
   'never-joins': 'new machines run, and their kubelet never starts',
   'slow-boot': 'new machines take the delay to boot (default 1m)',
   'wrong-provider-id': 'new machines register with a providerID that is not theirs',
+  'stuck-group': 'a managed group that grows lacks its last machine, and its operation does not end',
+  'own-victim': 'a managed group that shrinks by count passes over cordoned nodes',
+  'busy-cluster': 'the managed cluster is being upgraded, and refuses writes',
+  'stopped-cluster': 'the managed cluster is stopped, and refuses writes',
 } as const;
 
 export type FaultKind = keyof typeof FAULT_KINDS;

@@ -1,3 +1,4 @@
+import type { KubeletConfig } from '../kubelets/kubelet-config.js';
 import type { CatalogRow } from './catalog.js';
 
 /** `unheard-of` stands for a state that the cloud added after the operator was written. */
@@ -19,6 +20,8 @@ export interface MachineSpec {
   image: string;
   tags: Record<string, string>;
   userData: string;
+  /** Set on a machine of a managed group, which the cloud joins with no user data. */
+  managed?: { groupId: string; kubelet: KubeletConfig };
   diskGiB?: number;
   /** The launch request as it came over the wire. */
   request: unknown;
@@ -32,12 +35,20 @@ export interface Machine extends MachineSpec {
   /** When it first ran. */
   ranAt?: number;
   removedAt?: number;
+  /** How many pods, other than a DaemonSet's, were on it when it was removed. */
+  podsAtRemoval?: number;
   /** The launch was accepted and then died, which removed the machine. */
   launchFailed?: boolean;
   /** The providerID that its Node gets, where a fault made that a wrong one. */
   wrongProviderID?: string;
   /** Why it has not joined the cluster: what its console would say. */
   joinProblem?: string;
+}
+
+/** What Kubernetes shows of a machine's Node. DaemonSets' pods and finished ones are not counted. */
+export interface Occupancy {
+  pods: number;
+  cordoned: boolean;
 }
 
 export interface HistoryEntry {

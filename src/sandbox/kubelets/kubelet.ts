@@ -14,6 +14,7 @@ const NOTICE_MS = 2 * SECOND;
 export const nodes = resource('v1', 'Node', {
   spec: z.object({
     providerID: z.string().optional(),
+    unschedulable: z.boolean().optional(),
     taints: z.array(z.looseObject({ key: z.string() })).default([]),
   }),
   status: z.object({ conditions }),

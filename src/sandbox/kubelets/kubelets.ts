@@ -5,7 +5,7 @@ import { WorkQueue } from '../../kube/work-queue.js';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import type { Logger } from '../../telemetry/logger.js';
 import type { SimulatedCloud } from '../cloud/cloud.js';
-import type { Machine } from '../cloud/machine.js';
+import type { Machine, Occupancy } from '../cloud/machine.js';
 import { JoinProblem, kubeletMaySet, type KubeletConfig } from './kubelet-config.js';
 import { Kubelet, nodes, type Cluster, type Node } from './kubelet.js';
 import { PodRunner } from './pods.js';
@@ -43,6 +43,8 @@ export class Kubelets {
     this.#cluster = { client, nodes: this.#nodes, version, heartbeatMs };
     this.#pods = new PodRunner(client, logger, (nodeName) => this.#byNode.get(nodeName)?.knownState);
     this.#queue = new WorkQueue({ name: 'kubelets', concurrency: 32, logger, reconcile: (id) => this.#sync(id) });
+    cloud.kubernetesVersion = version.replace(/^v/, '');
+    cloud.occupancy = (machine) => this.#occupancy(machine);
     cloud.on('change', (machine) => this.#queue.add(machine.id));
     this.#nodes.onChange((node) => {
       const kubelet = node && this.#byNode.get(node.metadata.name);
@@ -52,6 +54,11 @@ export class Kubelets {
 
   async run(signal: AbortSignal): Promise<void> {
     await Promise.all([this.#nodes.run(signal), this.#queue.run(signal), this.#pods.run(signal)]);
+  }
+
+  #occupancy({ id }: Machine): Occupancy {
+    const name = this.#byMachine.get(id)?.nodeName ?? '';
+    return { pods: this.#pods.workloadsOn(name), cordoned: this.#nodes.get(name)?.spec.unschedulable === true };
   }
 
   async #sync(id: string): Promise<{ requeueAfterMs?: number }> {
@@ -72,8 +79,8 @@ export class Kubelets {
   }
 
   async #join(machine: Machine): Promise<Kubelet> {
-    const config = await this.#options.join(machine);
-    const forbidden = Object.keys(config.labels).find((label) => !kubeletMaySet(label));
+    const config = machine.managed?.kubelet ?? (await this.#options.join(machine));
+    const forbidden = !machine.managed && Object.keys(config.labels).find((label) => !kubeletMaySet(label));
     if (forbidden) throw new JoinProblem(`a kubelet may not set the label ${forbidden}`);
     const holder = this.#byNode.get(config.nodeName)?.machine;
     if (holder?.kubelet === 'ready') throw new JoinProblem(`machine ${holder.id} already is Node ${config.nodeName}`);

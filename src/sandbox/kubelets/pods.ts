@@ -41,6 +41,14 @@ export class PodRunner {
     for (const pod of this.#pods.byIndex('node', nodeName)) this.#queue.add(keyOf(pod.metadata));
   }
 
+  /** The pods that are meant to go on running there, other than DaemonSets'. */
+  workloadsOn(nodeName: string): number {
+    return this.#pods.byIndex('node', nodeName).filter(({ metadata, status }) => {
+      const isDaemon = metadata.labels?.['pod-template-generation'] !== undefined;
+      return !isDaemon && !metadata.deletionTimestamp && status.phase !== 'Succeeded' && status.phase !== 'Failed';
+    }).length;
+  }
+
   async #sync(key: string): Promise<void> {
     const pod = this.#pods.get(key);
     const kubelet = pod && this.#kubeletOf(pod.spec.nodeName);
