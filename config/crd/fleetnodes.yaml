@@ -99,6 +99,7 @@ spec:
                   type: string
                   enum:
                     - hetzner
+                    - gcp
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: edit the NodePool, or delete this FleetNode to replace it"

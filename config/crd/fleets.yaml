@@ -346,9 +346,80 @@ spec:
                       message: "apiKey must not be written in a manifest: put the token in a Secret and name it in credentialsSecretRef"
                     - rule: has(self.credentialsSecretRef)
                       message: "credentialsSecretRef is required: Hetzner has no workload identity"
+                gcp:
+                  description: A Google Cloud project.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      description: "The Secret whose key `key.json` holds a service account key. Default: the pod's own identity."
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                    projectId:
+                      type: string
+                      minLength: 1
+                      maxLength: 100
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([a-z0-9][-a-z0-9.]*:)?[a-z][-a-z0-9]*[a-z0-9]$')
+                          message: must be a project's ID in lower case, such as my-project, not its name or number
+                      description: The project that the VMs are bought in.
+                    network:
+                      description: "The VPC network. Default: the subnetworks' own, or else the one named default."
+                      type: string
+                      minLength: 1
+                      maxLength: 200
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(projects\/([a-z0-9][-a-z0-9.]*:)?[a-z][-a-z0-9]*[a-z0-9]\/global\/networks\/)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+                          message: must be the name of a network, or projects/PROJECT/global/networks/NAME
+                    subnetworks:
+                      description: The subnetwork for each region. When any is given, VMs are bought in these regions only.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        minLength: 1
+                        maxLength: 250
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^(projects\/([a-z0-9][-a-z0-9.]*:)?[a-z][-a-z0-9]*[a-z0-9]\/regions\/[a-z]([-a-z0-9]{0,61}[a-z0-9])?\/subnetworks\/)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+                            message: must be the name of a subnetwork, or projects/PROJECT/regions/REGION/subnetworks/NAME
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches(r'^[a-z]+-[a-z]+[0-9]+$'))
+                          message: each key must be a region in lower case, such as europe-west4
+                    networkTags:
+                      description: Network tags, which firewall rules and routes select VMs by.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 63
+                        pattern: ^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$
+                      x-kubernetes-list-type: set
+                    serviceAccount:
+                      description: "The service account that the VMs run as. Default: none."
+                      type: string
+                      minLength: 1
+                      maxLength: 254
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[-a-z0-9_.]+@[-a-z0-9.]+$')
+                          message: must be a service account's email address, in lower case
+                  required:
+                    - projectId
               x-kubernetes-validations:
-                - rule: has(self.hetzner)
-                  message: "a Fleet needs at least one cloud: hetzner"
+                - rule: has(self.hetzner) || has(self.gcp)
+                  message: "a Fleet needs at least one cloud: hetzner, gcp"
             status:
               description: What the operator last saw.
               type: object

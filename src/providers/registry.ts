@@ -3,6 +3,7 @@ import type { Cloud } from './contract.js';
 
 const CLOUDS: Record<ProviderName, () => Promise<{ cloud: Cloud }>> = {
   hetzner: () => import('./hetzner/index.js'),
+  gcp: () => import('./gcp/index.js'),
 };
 
 /** A cloud's code, and its SDK with it, is loaded only once a Fleet uses it. */

@@ -1,14 +1,17 @@
 import { z } from 'zod';
+import { gcpAccount, gcpTemplate } from './gcp.js';
 import { hetznerAccount, hetznerTemplate } from './hetzner.js';
 
 /** Each cloud's block in a Fleet. */
 export const cloudAccounts = z.object({
   hetzner: hetznerAccount.optional().describe('A Hetzner Cloud project.'),
+  gcp: gcpAccount.optional().describe('A Google Cloud project.'),
 });
 
 /** Each cloud's block in a NodePool's template. */
 export const cloudTemplates = z.object({
   hetzner: hetznerTemplate.optional().describe('Settings that only Hetzner has.'),
+  gcp: gcpTemplate.optional().describe('Settings that only GCP has.'),
 });
 
 export const providerName = cloudAccounts.keyof();

@@ -1,4 +1,5 @@
 import type { Front } from '../cloud/front.js';
+import { gcpFront } from './gcp/index.js';
 import { hetznerFront } from './hetzner/index.js';
 
-export const FRONTS: readonly Front[] = [hetznerFront];
+export const FRONTS: readonly Front[] = [hetznerFront, gcpFront];

@@ -151,6 +151,7 @@ spec:
                         type: string
                         enum:
                           - hetzner
+                          - gcp
                       x-kubernetes-list-type: set
                     constraints:
                       description: Narrows the Fleet's constraints. Unstated, machines are amd64 and on-demand where the Fleet permits them.
@@ -482,6 +483,26 @@ spec:
                             - type: string
                           x-kubernetes-int-or-string: true
                           maxLength: 128
+                    gcp:
+                      description: Settings that only GCP has.
+                      type: object
+                      properties:
+                        image:
+                          description: "An image or image family that runs cloud-init. Default: Ubuntu 24.04 for the VM's architecture."
+                          type: string
+                          minLength: 1
+                          maxLength: 200
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(projects\/([a-z0-9][-a-z0-9.]*:)?[a-z][-a-z0-9]*[a-z0-9]\/global\/images\/)?(family\/)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+                              message: must be NAME or family/NAME, after projects/PROJECT/global/images/ if it is in another project
+                        diskType:
+                          description: "The boot disk's type. Default: pd-balanced or hyperdisk-balanced, whichever the family takes."
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+                              message: must be a disk type, such as pd-ssd
                 disruption:
                   description: One budget for every voluntary removal.
                   type: object

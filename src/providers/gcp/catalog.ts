@@ -1,0 +1,113 @@
+import pLimit from 'p-limit';
+import { MINUTE } from '../../model/duration.js';
+import type { CapacityType, Catalog, Offering } from '../../model/offering.js';
+import { firstFew } from '../../model/problem.js';
+import { ProviderError } from '../../model/provider-error.js';
+import type { CatalogQuery } from '../contract.js';
+import { LookupCache } from '../lookup-cache.js';
+import { zonePath, type Api } from './api.js';
+import { architectureOf, familyOf } from './families.js';
+import { placementOf } from './instance.js';
+import { Prices } from './prices.js';
+import { machineTypePage, skuPage, zonePage, type MachineType } from './wire.js';
+
+const COMPUTE_ENGINE = '6F81-5844-456A';
+const CURRENCY = 'USD';
+const ZONES_AT_ONCE = 8;
+/** The SKUs cannot be filtered and are large, so the account's Fleets share one reading of them. */
+const PRICES_KEPT_MS = 25 * MINUTE;
+
+export class CatalogReader {
+  readonly #api: Api;
+  readonly #prices = new LookupCache<Prices>(PRICES_KEPT_MS);
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  async read(query: CatalogQuery): Promise<Catalog> {
+    const zones = await this.#zones(query);
+    if (zones.length === 0) return { offerings: [] };
+    const [pricesOrError, read] = await Promise.all([
+      this.#prices.get('', () => this.#readPrices()).catch(asValue),
+      pLimit(ZONES_AT_ONCE).map(zones, async (zone) => ({ zone, types: await this.#types(zone).catch(asValue) })),
+    ]);
+
+    // One zone's outage must not stop the buying in the others.
+    const unread = read.flatMap(({ zone, types }) => (types instanceof ProviderError ? { zone, error: types } : []));
+    const [first] = unread;
+    const fatal = unread.length === zones.length ? first : unread.find(({ error }) => error.kind === 'throttled');
+    if (fatal) throw fatal.error;
+
+    const prices = pricesOrError instanceof Prices ? pricesOrError : undefined;
+    const offerings = read.flatMap(({ zone, types }) =>
+      types instanceof ProviderError ? [] : types.flatMap((type) => offeringsOf(type, zone, prices)),
+    );
+    const priceProblem = [
+      pricesOrError instanceof ProviderError && `the Cloud Billing Catalog cannot be read: ${pricesOrError.message}`,
+      first && `nothing is offered in ${firstFew(unread.map(({ zone }) => zone))}: ${first.error.message}`,
+    ].find((problem) => typeof problem === 'string');
+    return { offerings, ...(priceProblem && { priceProblem }) };
+  }
+
+  async #zones({ accounts, regions }: CatalogQuery): Promise<string[]> {
+    const withSubnetwork = Object.keys(accounts.gcp?.subnetworks ?? {});
+    const zones = await this.#api.list({ operation: 'zones.list', path: '/zones', schema: zonePage });
+    return zones
+      .filter(({ status, region }) => status === 'UP' && (regions?.includes(region) ?? true))
+      .filter(({ region }) => withSubnetwork.length === 0 || withSubnetwork.includes(region))
+      .map(({ name }) => name);
+  }
+
+  #types(zone: string): Promise<MachineType[]> {
+    const path = zonePath(zone, 'machineTypes');
+    return this.#api.list({ operation: 'machineTypes.list', path, schema: machineTypePage });
+  }
+
+  async #readPrices(): Promise<Prices> {
+    const prices = new Prices();
+    const pages = this.#api.pages({
+      operation: 'skus.list',
+      service: 'gcp-billing',
+      path: `/services/${COMPUTE_ENGINE}/skus`,
+      query: { currencyCode: CURRENCY },
+      schema: skuPage,
+    });
+    for await (const { skus } of pages) for (const sku of skus) prices.add(sku);
+    if (prices.empty) throw new ProviderError('none of its SKUs is for a VM', { kind: 'unavailable', scope: [] });
+    return prices;
+  }
+}
+
+function asValue(error: unknown): ProviderError {
+  if (error instanceof ProviderError) return error;
+  throw error;
+}
+
+export function offeringsOf(type: MachineType, zone: string, prices: Prices | undefined): Offering[] {
+  const [gpu] = type.accelerators;
+  const isTpu = /^(ct|tpu)\d/.test(type.name) || (gpu && !gpu.guestAcceleratorType.startsWith('nvidia-'));
+  if (isTpu || ['OBSOLETE', 'DELETED'].includes(type.deprecated?.state ?? '')) return [];
+
+  const bought = (capacityType: CapacityType): Offering => {
+    const placement = placementOf(type.name, zone, capacityType);
+    const hourly = prices?.hourly(type, placement.region, capacityType);
+    return {
+      ...placement,
+      family: familyOf(type.name),
+      arch: architectureOf(type),
+      cpu: type.guestCpus,
+      memoryBytes: type.memoryMb * 2 ** 20,
+      gpus: gpu?.guestAcceleratorCount ?? 0,
+      ...(gpu && { accelerator: { name: modelOf(gpu.guestAcceleratorType), maker: 'nvidia' } }),
+      burstable: type.isSharedCpu,
+      ...(hourly !== undefined && { price: { hourly, currency: CURRENCY } }),
+    };
+  };
+  const [onDemand, spot] = [bought('on-demand'), bought('spot')];
+  // Only the lack of a spot price tells that a type is not sold that way.
+  return onDemand.price && !spot.price ? [onDemand] : [onDemand, spot];
+}
+
+const modelOf = (acceleratorType: string) =>
+  acceleratorType.replaceAll(/nvidia-|tesla-|-mega|-\d+gb/g, '').toUpperCase();

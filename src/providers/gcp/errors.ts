@@ -1,0 +1,98 @@
+import { ProviderError, type ErrorFacts, type ErrorScope } from '../../model/provider-error.js';
+import { cloudText } from '../call.js';
+import { errorBody, type Operation } from './wire.js';
+
+export class GcpError extends ProviderError {
+  /** Without case or underscores, since one condition is spelt `quotaExceeded` in an answer and `QUOTA_EXCEEDED` in an operation. */
+  readonly code: string;
+
+  constructor(message: string, facts: ErrorFacts, code: string) {
+    super(message, facts);
+    this.code = code;
+  }
+}
+
+const hasCode = (error: unknown, code: string): error is GcpError => error instanceof GcpError && error.code === code;
+
+export const isNameTaken = (error: unknown) => hasCode(error, 'alreadyexists');
+
+/** A project or zone that does not exist is "not found" too, and says nothing about a VM. */
+export const isNoSuchVm = (error: unknown) => hasCode(error, 'notfound') && error.message.includes('/instances/');
+
+const ACCOUNT: ErrorScope = [];
+const TEMPLATE: ErrorScope = ['template'];
+const TEMPLATE_IN_REGION: ErrorScope = ['region', 'template'];
+export const THIS_LAUNCH: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
+
+/** By code before status: 403 also means a quota or the rate limit, and 503 a stock-out. */
+const CODES = new Map<string, ErrorFacts>([
+  ['zoneresourcepoolexhausted', { kind: 'capacity' }],
+  ['poolexhausted', { kind: 'capacity' }],
+  ['ipspaceexhausted', { kind: 'capacity', scope: TEMPLATE_IN_REGION }],
+  ['ratelimitexceeded', { kind: 'throttled', scope: ACCOUNT }],
+  ['userratelimitexceeded', { kind: 'throttled', scope: ACCOUNT }],
+  ['operationrateexceeded', { kind: 'throttled', scope: ACCOUNT }],
+  ['notready', { kind: 'busy' }],
+  ['alreadyexists', { kind: 'invalid', scope: THIS_LAUNCH }],
+  ['serviceaccountaccessdenied', { kind: 'invalid', scope: TEMPLATE }],
+]);
+
+/** What a refusal's message names tells which setting is at fault. The first match counts. */
+const SETTINGS: [RegExp, ErrorScope][] = [
+  [/resourceLocations|locationPolicy|violates .* location/i, ['region']],
+  [/subnetwork/i, TEMPLATE_IN_REGION],
+  [/architecture|disk ?type|features are not compatible/i, ['family', 'template']],
+  [/image|network|service ?account|labels|tags|metadata|diskSizeGb|vmExternalIpAccess/i, TEMPLATE],
+  [/machine ?type/i, ['instanceType', 'zone', 'capacityType']],
+];
+
+function quotaScope(message: string): ErrorScope {
+  const metric = /Quota '(\w+)'/.exec(message)?.[1] ?? '';
+  if (metric === 'GPUS_ALL_REGIONS') return ['family'];
+  if (!message.includes('in region')) return ACCOUNT;
+  // Families have CPU and GPU quotas of their own, and so do spot VMs.
+  if (/CPUS|GPUS|LOCAL_SSD/.test(metric)) return ['family', 'region', 'capacityType'];
+  return metric.includes('ADDRESSES') ? TEMPLATE_IN_REGION : ['region'];
+}
+
+function factsOf(code: string, message: string, status: number): ErrorFacts {
+  if (code === 'quotaexceeded') return { kind: 'quota', scope: quotaScope(message) };
+  const known = CODES.get(code);
+  if (known) return known;
+  if (status === 401) return { kind: 'credentials', scope: ACCOUNT };
+  if (status === 429) return { kind: 'throttled', scope: ACCOUNT };
+  if (status < 400 || status >= 500 || status === 408) return { kind: 'unavailable' };
+  const scope = SETTINGS.find(([pattern]) => pattern.test(message))?.[1];
+  // Being denied one pool's image or subnetwork leaves the account good for the other pools.
+  if (status === 403 && !(scope && /images|networks|location/i.test(message))) {
+    return { kind: 'credentials', scope: ACCOUNT };
+  }
+  return { kind: 'invalid', scope: scope ?? THIS_LAUNCH };
+}
+
+function classify(reason: string, message: string, status: number, secrets: string[]) {
+  const code = reason.toLowerCase().replaceAll(/^resource|_with_details$|_/g, '');
+  return { code, text: cloudText(`GCP: ${message} (${reason})`, secrets), facts: factsOf(code, message, status) };
+}
+
+export function refusalOf(status: number, body: unknown, token: string): ProviderError {
+  const error = errorBody.safeParse(body).data?.error;
+  if (!error) {
+    // An answer without Google's error body came from something in between, and says nothing about the resource.
+    const facts = [401, 429].includes(status) ? factsOf('', '', status) : { kind: 'unavailable' as const, scope: [] };
+    return new ProviderError(`GCP answered HTTP ${status}`, facts);
+  }
+  const reason = error.errors[0]?.reason ?? error.status ?? `HTTP ${status}`;
+  const { code, text, facts } = classify(reason, error.message, status, [token]);
+  return new GcpError(text, facts, code);
+}
+
+/** DONE is not success. */
+export function failureOf({ status, error, httpErrorStatusCode = 500 }: Operation): GcpError | undefined {
+  if (status !== 'DONE' || !error) return undefined;
+  const { code: reason = 'UNKNOWN', message = 'the operation failed' } = error.errors[0] ?? {};
+  const { code, text, facts } = classify(reason, message, httpErrorStatusCode, []);
+  // A replay is answered with the same operation, so waiting would never mend it.
+  const final = facts.kind === 'throttled' || facts.kind === 'busy' ? { kind: 'capacity' as const } : facts;
+  return new GcpError(text, { ...final, outcome: 'refused' }, code);
+}

@@ -1,0 +1,64 @@
+import type { Instance, InstanceRef, InstanceState } from '../../model/instance.js';
+import type { CapacityType, Placement } from '../../model/offering.js';
+import { cloudText } from '../call.js';
+import { failureOf } from './errors.js';
+import type { Operation, Vm } from './wire.js';
+
+const STATES = new Map<string, InstanceState>([
+  ['PENDING', 'pending'],
+  ['PROVISIONING', 'pending'],
+  ['STAGING', 'pending'],
+  ['RUNNING', 'running'],
+  // In these two the VM may be up, and its Node tells whether it works.
+  ['REPAIRING', 'running'],
+  ['PENDING_STOP', 'running'],
+  // A VM that is being deleted is STOPPING too, and one that is TERMINATED still exists.
+  ['STOPPING', 'stopped'],
+  ['STOPPED', 'stopped'],
+  ['SUSPENDING', 'stopped'],
+  ['SUSPENDED', 'stopped'],
+  ['DEPROVISIONING', 'stopped'],
+  ['TERMINATED', 'stopped'],
+]);
+
+export const regionOf = (zone: string) => zone.replace(/-[^-]+$/, '');
+
+/** Zone and name are what calls take, and unlike the VM's number they are known before it exists. */
+export const idOf = ({ zone, name }: { zone: string; name: string }) => `${zone}/${name}`;
+
+export function placementOf(instanceType: string, zone: string, capacityType: CapacityType): Placement {
+  return { provider: 'gcp', instanceType, region: regionOf(zone), zone, capacityType };
+}
+
+function namesOf(project: string, where: { zone: string; name: string }) {
+  return { id: idOf(where), name: where.name, providerID: `gce://${project}/${idOf(where)}` };
+}
+
+export function toInstance(project: string, vm: Vm): Instance {
+  const spot = vm.scheduling?.provisioningModel === 'SPOT' || vm.scheduling?.preemptible;
+  return {
+    ...placementOf(vm.machineType, vm.zone, spot ? 'spot' : 'on-demand'),
+    ...namesOf(project, vm),
+    resourceName: vm.selfLink,
+    state: STATES.get(vm.status) ?? 'unknown',
+    cloudState: vm.status,
+    ...(vm.statusMessage && { message: cloudText(vm.statusMessage, []) }),
+    tags: vm.labels,
+    createdAt: vm.creationTimestamp,
+  };
+}
+
+/** What the operation of our own launch tells of a VM that cannot be read yet, or never will be. */
+export function fromOperation(project: string, ref: InstanceRef, tags: Instance['tags'], launch: Operation): Instance {
+  const failure = failureOf(launch);
+  return {
+    ...placementOf(ref.instanceType, ref.zone, ref.capacityType),
+    ...namesOf(project, ref),
+    resourceName: launch.targetLink,
+    ...(failure
+      ? { state: 'failed', cloudState: 'FAILED', message: failure.message, failure }
+      : { state: 'pending', cloudState: 'PROVISIONING' }),
+    tags,
+    createdAt: launch.insertTime,
+  };
+}

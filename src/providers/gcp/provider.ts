@@ -1,0 +1,196 @@
+import type { Instance, InstanceRef } from '../../model/instance.js';
+import type { Catalog } from '../../model/offering.js';
+import { firstFew } from '../../model/problem.js';
+import { ProviderError } from '../../model/provider-error.js';
+import { TAGS, tagValue } from '../../model/tags.js';
+import { batches } from '../batches.js';
+import type { CatalogQuery, LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
+import { Api, nameFilter, zonePath } from './api.js';
+import { CatalogReader } from './catalog.js';
+import { failureOf, isNameTaken, isNoSuchVm, THIS_LAUNCH } from './errors.js';
+import { insertBody, requestIdOf } from './insert.js';
+import { fromOperation, idOf, regionOf, toInstance } from './instance.js';
+import { operation, operationPage, vm, vmPage, type Operation } from './wire.js';
+
+const NAMES_PER_CALL = 50;
+const GAPS = new Set<string | undefined>(['UNREACHABLE', 'PARTIAL_SUCCESS']);
+
+export class GcpProvider implements MachineProvider {
+  readonly #api: Api;
+  readonly #catalog: CatalogReader;
+  readonly #installation: string;
+  /** The operation of each deletion that is not known to have ended, by the VM's id. */
+  readonly #deletions = new Map<string, string>();
+
+  constructor(context: ProviderContext) {
+    this.#api = new Api(context);
+    this.#catalog = new CatalogReader(this.#api);
+    this.#installation = context.installation;
+  }
+
+  offerings(query: CatalogQuery): Promise<Catalog> {
+    return this.#catalog.read(query);
+  }
+
+  async inventory(regions: readonly string[]): Promise<Instance[]> {
+    const { instances, gaps } = await this.#listOurs(`labels.${TAGS.installation} = "${this.#installation}"`);
+    // The list spans the world, and an outage where we buy nothing is not ours.
+    const ours = gaps.filter((scope) => {
+      const zone = /(?:^|\/)zones\/([^/]+)$/.exec(scope)?.[1];
+      return !zone || regions.length === 0 || regions.includes(regionOf(zone));
+    });
+    if (ours.length === 0) return instances;
+    throw new ProviderError(`GCP's list of VMs is incomplete: it could not reach ${firstFew(ours)}`, {
+      kind: 'unavailable',
+      scope: [],
+    });
+  }
+
+  async get(ref: InstanceRef): Promise<Instance | 'gone'> {
+    const instance = await this.#read(ref, false);
+    if (instance) return instance;
+    this.#deletions.delete(idOf(ref));
+    // While its launch is under way, a VM that cannot be read may yet appear.
+    const [launch] = ref.operation ? await this.#operations(ref.zone, [ref.operation]) : [];
+    return launch && launch.status !== 'DONE' ? this.#fromOperation(ref, launch) : 'gone';
+  }
+
+  async poll(refs: readonly InstanceRef[]): Promise<Instance[]> {
+    const listed = new Map<string, Instance>();
+    for (const batch of batches(refs, NAMES_PER_CALL)) {
+      const { instances } = await this.#listOurs(nameFilter(batch.map(({ name }) => name)));
+      for (const instance of instances) listed.set(instance.id, instance);
+    }
+    const launches = await this.#launchesOf(refs.filter((ref) => listed.get(idOf(ref))?.state !== 'running'));
+    return refs.flatMap((ref) => {
+      const instance = listed.get(idOf(ref));
+      const launch = launches.find(({ name }) => name === ref.operation);
+      const failure = launch && failureOf(launch);
+      // A replay that fails for its name has only found the first attempt, which may not be listed yet.
+      if (!failure || isNameTaken(failure)) return instance ?? [];
+      return { ...this.#fromOperation(ref, launch), ...(instance && { tags: instance.tags }) };
+    });
+  }
+
+  async launch(request: LaunchRequest): Promise<Instance> {
+    try {
+      const launch = await this.#api.call({
+        operation: 'instances.insert',
+        method: 'POST',
+        path: zonePath(request.zone, 'instances'),
+        query: { requestId: requestIdOf(this.#installation, request) },
+        body: insertBody(request),
+        schema: operation,
+      });
+      const failure = failureOf(launch);
+      if (failure) throw failure;
+      return { ...fromOperation(this.#api.project, request, request.tags, launch), operation: launch.name };
+    } catch (error) {
+      if (!(error instanceof ProviderError) || !['capacity', 'quota', 'invalid'].includes(error.kind)) throw error;
+      return this.#earlierLaunch(request, error);
+    }
+  }
+
+  /** Asked again, it follows the deletion that is under way, and throws its error if it failed. */
+  async terminate({ id, name, zone, tags }: Instance): Promise<void> {
+    if (tags[TAGS.installation] !== this.#installation) {
+      throw new ProviderError(`the GCP VM ${name} does not carry this installation's label`, {
+        kind: 'invalid',
+        scope: THIS_LAUNCH,
+      });
+    }
+    try {
+      const known = this.#deletions.get(id);
+      const [earlier] = known ? await this.#operations(zone, [known]) : [];
+      const path = zonePath(zone, 'instances', name);
+      const deletion =
+        earlier ?? (await this.#api.call({ operation: 'instances.delete', method: 'DELETE', path, schema: operation }));
+      if (deletion.status === 'DONE') this.#deletions.delete(id);
+      else this.#deletions.set(id, deletion.name);
+      const failure = failureOf(deletion);
+      if (failure) throw failure;
+    } catch (error) {
+      if (!isNoSuchVm(error)) throw error;
+    }
+  }
+
+  /**
+   * Google does not say how long it remembers a request id. A replay after that may be refused for its name, or for the
+   * stock or quota that the first attempt took, so a refusal stands only once no VM of ours has the name.
+   */
+  async #earlierLaunch(request: LaunchRequest, refusal: ProviderError): Promise<Instance> {
+    const { name, tags } = request;
+    const existing = await this.#read(request, true).catch(({ message, kind, scope, retryAfterMs }: ProviderError) => {
+      throw new ProviderError(message, { kind, scope, retryAfterMs, outcome: 'unknown' });
+    });
+    if (existing?.tags[TAGS.installation] === this.#installation && existing.tags[TAGS.node] === tags[TAGS.node]) {
+      return existing;
+    }
+    if (!isNameTaken(refusal)) throw refusal;
+    throw existing
+      ? new ProviderError(`a GCP VM that is not ours has the name ${name}`, refusal)
+      : new ProviderError(`GCP has a VM named ${name} but does not show it yet`, { kind: 'busy', outcome: 'unknown' });
+  }
+
+  async #read({ zone, name }: InstanceRef, urgent: boolean): Promise<Instance | undefined> {
+    try {
+      const path = zonePath(zone, 'instances', name);
+      return toInstance(
+        this.#api.project,
+        await this.#api.call({ operation: 'instances.get', path, schema: vm, urgent }),
+      );
+    } catch (error) {
+      if (isNoSuchVm(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** `gaps` are the scopes, such as `zones/us-central1-a`, that the list had to leave out. */
+  async #listOurs(filter: string): Promise<{ instances: Instance[]; gaps: string[] }> {
+    const instances = new Map<string, Instance>();
+    const gaps = new Set<string>();
+    const pages = this.#api.pages({
+      operation: 'instances.aggregatedList',
+      path: '/aggregated/instances',
+      query: { filter, returnPartialSuccess: true },
+      schema: vmPage,
+    });
+    for await (const { items, unreachables, warning } of pages) {
+      const missing = [...unreachables];
+      for (const [scope, list] of Object.entries(items)) {
+        if (GAPS.has(list.warning?.code)) missing.push(scope);
+        for (const one of list.instances) {
+          if (one.labels[TAGS.installation] !== this.#installation) continue;
+          instances.set(idOf(one), toInstance(this.#api.project, one));
+        }
+      }
+      if (missing.length === 0 && GAPS.has(warning?.code)) missing.push('some zones');
+      for (const scope of missing) gaps.add(scope);
+    }
+    return { instances: [...instances.values()], gaps: [...gaps] };
+  }
+
+  async #launchesOf(refs: readonly InstanceRef[]): Promise<Operation[]> {
+    const launches: Operation[] = [];
+    for (const zone of new Set(refs.map((ref) => ref.zone))) {
+      const names = refs.flatMap((ref) => (ref.zone === zone && ref.operation) || []);
+      for (const batch of batches(names, NAMES_PER_CALL)) launches.push(...(await this.#operations(zone, batch)));
+    }
+    return launches;
+  }
+
+  async #operations(zone: string, names: readonly string[]): Promise<Operation[]> {
+    const listed = await this.#api.list({
+      operation: 'zoneOperations.list',
+      path: zonePath(zone, 'operations'),
+      query: { filter: nameFilter(names) },
+      schema: operationPage,
+    });
+    return listed.filter(({ name }) => names.includes(name));
+  }
+
+  #fromOperation(ref: InstanceRef, launch: Operation): Instance {
+    const tags = { [TAGS.installation]: this.#installation, [TAGS.node]: tagValue(ref.name) };
+    return fromOperation(this.#api.project, ref, tags, launch);
+  }
+}

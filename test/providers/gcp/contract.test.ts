@@ -1,0 +1,4 @@
+import { describeProviderContract } from '../contract-suite.js';
+import { gcp } from './subject.js';
+
+describeProviderContract(gcp);
