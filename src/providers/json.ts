@@ -9,6 +9,7 @@ export interface JsonCall<T> extends Omit<Call, 'write'> {
   url: string;
   query?: Query;
   headers: Record<string, string>;
+  /** `URLSearchParams` are sent as a form, and anything else as JSON. */
   body?: unknown;
   /** What we read of a successful answer. Everything else in it is dropped. */
   schema: z.ZodType<T>;
@@ -20,15 +21,16 @@ export interface JsonCall<T> extends Omit<Call, 'write'> {
 /** One JSON call. It is never retried, and follows no redirect, which could take credentials elsewhere. */
 export function callJson<T>(context: CallContext, call: JsonCall<T>): Promise<T> {
   return callCloud(context, { ...call, write: call.method !== 'GET' }, async (signal) => {
+    const form = call.body instanceof URLSearchParams ? call.body : undefined;
     const response = await fetch(withQuery(call.url, call.query), {
       method: call.method,
       headers: {
         accept: 'application/json',
         'user-agent': 'nodefleet',
-        ...(call.body !== undefined && { 'content-type': 'application/json' }),
+        ...(call.body !== undefined && !form && { 'content-type': 'application/json' }),
         ...call.headers,
       },
-      ...(call.body !== undefined && { body: JSON.stringify(call.body) }),
+      ...(call.body !== undefined && { body: form ?? JSON.stringify(call.body) }),
       redirect: 'manual',
       signal,
     });
