@@ -59,6 +59,9 @@ spec:
           description: Cloud accounts, and the guard rails for what is bought from them.
           required:
             - spec
+          x-kubernetes-validations:
+            - rule: "!has(oldSelf.spec.cloudfleet) || !has(oldSelf.status) || !has(oldSelf.status.cloudfleet) || has(oldSelf.spec.cloudfleet.deletionPolicy) && oldSelf.spec.cloudfleet.deletionPolicy == 'Orphan' || has(self.spec.cloudfleet) && self.spec.cloudfleet.clusterId == oldSelf.spec.cloudfleet.clusterId"
+              message: "removing cloudfleet or changing its clusterId would leave the remote Fleet running: delete this Fleet, or first set cloudfleet.deletionPolicy to Orphan"
           properties:
             metadata:
               type: object
@@ -417,6 +420,45 @@ spec:
                           message: must be a service account's email address, in lower case
                   required:
                     - projectId
+                cloudfleet:
+                  description: "Experimental: Cloudfleet buys the machines, and the Fleet has no pools."
+                  type: object
+                  properties:
+                    clusterId:
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[A-Za-z0-9][-A-Za-z0-9]*$')
+                          message: "must be the id of a Cloudfleet cluster: letters, digits and dashes"
+                      description: The Cloudfleet cluster that holds the remote Fleet.
+                    credentialsSecretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                      description: The Secret with the keys `organizationId`, `tokenId` and `tokenSecret`.
+                    adopt:
+                      description: "Take over a remote Fleet of this name that exists already. Default: false."
+                      type: boolean
+                    deletionPolicy:
+                      description: Delete (default) deletes the remote Fleet with this one, Orphan leaves it, and Protect holds the deletion.
+                      type: string
+                      enum:
+                        - Delete
+                        - Orphan
+                        - Protect
+                  required:
+                    - clusterId
+                    - credentialsSecretRef
               x-kubernetes-validations:
                 - rule: has(self.hetzner) || has(self.gcp)
                   message: "a Fleet needs at least one cloud: hetzner, gcp"
@@ -536,5 +578,15 @@ spec:
                   description: The currency of `hourlyCost`.
                   type: string
                   maxLength: 253
+                cloudfleet:
+                  description: Present once a remote Fleet was created or adopted for this one.
+                  type: object
+                  properties:
+                    clusterId:
+                      type: string
+                      maxLength: 253
+                      description: The cluster that holds it.
+                  required:
+                    - clusterId
               default:
                 observedGeneration: -1

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { KEEPS_REMOTE_FLEET } from './cloudfleet.js';
 import { fleetSpec, fleetStatus } from './fleet.js';
 import { fleetNodeSpec, fleetNodeStatus } from './fleetnode.js';
 import { GROUP, VERSION } from './names.js';
@@ -12,6 +13,8 @@ interface Kind {
   status: z.ZodType;
   columns: object[];
   scale?: object;
+  /** CEL rules on the whole object. */
+  rules?: object[];
 }
 
 const column = (name: string, jsonPath: string, type = 'string') => ({ name, type, jsonPath });
@@ -34,6 +37,7 @@ const KINDS: Kind[] = [
     description: 'Cloud accounts, and the guard rails for what is bought from them.',
     spec: fleetSpec,
     status: fleetStatus,
+    rules: [KEEPS_REMOTE_FLEET],
     columns: [column('Pools', '.status.pools', 'integer'), ...summaryColumns],
   },
   {
@@ -83,12 +87,13 @@ function structural(schema: z.ZodType, description: string): object {
   return { description, ...converted };
 }
 
-function definition({ kind, shortName, description, spec, status, columns, scale }: Kind) {
+function definition({ kind, shortName, description, spec, status, columns, scale, rules }: Kind) {
   const singular = kind.toLowerCase();
   const openAPIV3Schema = {
     type: 'object',
     description,
     required: ['spec'],
+    'x-kubernetes-validations': rules,
     properties: {
       // Names become label values and host names.
       metadata: { type: 'object', properties: { name: { type: 'string', maxLength: 63 } } },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { bootstrap } from './bootstrap.js';
+import { cloudfleet, cloudfleetStatus } from './cloudfleet.js';
 import { cloudAccounts, PROVIDER_NAMES } from './clouds/index.js';
 import { constraints, decimal, limits, mapOf, taints, text } from './fields.js';
 import { metadata } from './metadata.js';
@@ -39,6 +40,9 @@ export const fleetSpec = withRules(
     paused: z.boolean().optional().describe('Observe and report, and change nothing, in all the pools of this Fleet.'),
     bootstrap: bootstrap.optional().describe('How machines join the cluster. Applies to new nodes.'),
     ...cloudAccounts.shape,
+    cloudfleet: cloudfleet
+      .optional()
+      .describe('Experimental: Cloudfleet buys the machines, and the Fleet has no pools.'),
   }),
   {
     cel: PROVIDER_NAMES.map((name) => `has(self.${name})`).join(' || '),
@@ -51,6 +55,7 @@ export const fleetStatus = z.object({
   ...commonStatus,
   pools: z.int().optional().describe('How many NodePools name this Fleet.'),
   ...nodeSummary.shape,
+  cloudfleet: cloudfleetStatus.optional().describe('Present once a remote Fleet was created or adopted for this one.'),
 });
 
 export const fleet = z.object({ metadata, spec: fleetSpec, status: fleetStatus.optional() });

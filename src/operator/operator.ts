@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
+import { cloudfleetController } from '../controllers/cloudfleet/controller.js';
 import { fleetController } from '../controllers/fleet/controller.js';
 import { fleetNodeController } from '../controllers/fleetnode/controller.js';
 import { nodePoolController } from '../controllers/nodepool/controller.js';
@@ -113,6 +114,7 @@ async function lead(
   await context.cluster.catchUp(context.client);
   const queues = {
     ...fleetController(context, settings.sweepCap),
+    ...cloudfleetController(context),
     ...nodePoolController(context),
     ...fleetNodeController(context),
   };

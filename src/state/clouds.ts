@@ -19,7 +19,7 @@ export interface CloudsOptions extends Pick<
   ownEnvironment?: NodeJS.ProcessEnv;
   inventoryInterval: number;
   unknownGrace: number;
-  onCall(provider: ProviderName, call: CloudCall): void;
+  onCall(provider: ProviderName | 'cloudfleet', call: CloudCall): void;
 }
 
 /** With neither an account nor a problem, the cloud's code is still loading. */
@@ -90,6 +90,13 @@ export class Clouds {
     } catch (error) {
       return { cloud, account: lastGood, problem: cloudProblem(`${provider}, Secret ${secretName}`, error) };
     }
+  }
+
+  /** What calls need that belong to no account. */
+  callContext(service: 'cloudfleet') {
+    const { endpoints, quotaFactor, signal, beforeWrite } = this.#options;
+    const onCall = (call: CloudCall) => this.#options.onCall(service, call);
+    return { endpoints, quotaFactor, signal, beforeWrite, onCall };
   }
 
   /** Stops reading accounts that nothing has asked for lately, or whose credentials were replaced. */

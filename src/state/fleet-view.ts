@@ -37,7 +37,8 @@ export interface FleetView {
 }
 
 export function viewFleet(state: State, fleet: Fleet, now: number): FleetView {
-  const clouds = PROVIDER_NAMES.filter((provider) => fleet.spec[provider]).map((provider) =>
+  // The accounts of a Fleet that is handed over are Cloudfleet's to use.
+  const clouds = PROVIDER_NAMES.filter((provider) => fleet.spec[provider] && !fleet.spec.cloudfleet).map((provider) =>
     viewCloud(state, fleet.spec, provider, now),
   );
   const { onOffer, ...shelves } = shelvesOf(

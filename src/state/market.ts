@@ -48,6 +48,10 @@ export function viewMarket(state: State, pool: NodePool, view: FleetView | undef
     recheckAt,
   });
 
+  if (fleet.cloudfleet) {
+    const message = `Fleet ${pool.spec.fleet} is handed to Cloudfleet, which buys its machines; its pools launch nothing`;
+    return closed({ reason: 'FleetHandedOver', message, stalled: true });
+  }
   const clouds = view.clouds.filter(
     ({ enabled, provider }) => enabled && (template.providers?.includes(provider) ?? true),
   );

@@ -38,7 +38,7 @@ export interface StateOptions {
   logger: Logger;
   signal: AbortSignal;
   beforeWrite: () => void;
-  onCall: (provider: ProviderName, call: CloudCall) => void;
+  onCall: (provider: ProviderName | 'cloudfleet', call: CloudCall) => void;
   /** A command lists the cluster once in place of watching it, and finds credentials its own way. */
   command?: Pick<CloudsOptions, 'secret' | 'ownEnvironment'>;
 }

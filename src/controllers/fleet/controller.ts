@@ -48,7 +48,8 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
   const now = Date.now();
   context.clouds.closeUnused();
   const stored = cluster.fleets.get(name);
-  if (!stored) return sweeper.forget(name);
+  // A Fleet that is handed over belongs to the cloudfleet controller.
+  if (!stored || stored.spec.cloudfleet) return sweeper.forget(name);
 
   const pools = cluster.pools.byIndex('fleet', name);
   const fleetNodes = cluster.fleetNodes.byIndex('fleet', name);

@@ -14,7 +14,7 @@ import { NODE_POOLS } from '../../state/resources.js';
 const COUNTS_INTERVAL_MS = 500;
 
 /** The pool cannot be managed with these, even while it has all its nodes. */
-const LOST_ACCESS = ['FleetNotFound', 'SecretNotFound', 'CredentialsRejected'];
+const LOST_ACCESS = ['FleetNotFound', 'FleetHandedOver', 'SecretNotFound', 'CredentialsRejected'];
 
 const PROTECTED: Problem = {
   reason: 'DeletionProtected',

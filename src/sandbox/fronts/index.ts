@@ -1,5 +1,6 @@
 import type { Front } from '../cloud/front.js';
+import { cloudfleetFront } from './cloudfleet/index.js';
 import { gcpFront } from './gcp/index.js';
 import { hetznerFront } from './hetzner/index.js';
 
-export const FRONTS: readonly Front[] = [hetznerFront, gcpFront];
+export const FRONTS: readonly Front[] = [hetznerFront, gcpFront, cloudfleetFront];

@@ -7,7 +7,7 @@ import { BUILT_IN, catalogRoutes, PROVIDER } from './catalog.js';
 import { resourceRoutes } from './resources.js';
 import { serverRoutes } from './servers.js';
 
-const TOKEN = 'sandbox-hetzner-token';
+export const TOKEN = 'sandbox-hetzner-token';
 
 export const hetznerFront: Front = {
   provider: PROVIDER,
