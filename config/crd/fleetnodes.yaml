@@ -99,6 +99,7 @@ spec:
                   type: string
                   enum:
                     - hetzner
+                    - aws
                     - gcp
                   x-kubernetes-validations:
                     - rule: self == oldSelf

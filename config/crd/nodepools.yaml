@@ -151,6 +151,7 @@ spec:
                         type: string
                         enum:
                           - hetzner
+                          - aws
                           - gcp
                       x-kubernetes-list-type: set
                     constraints:
@@ -483,6 +484,31 @@ spec:
                             - type: string
                           x-kubernetes-int-or-string: true
                           maxLength: 128
+                    aws:
+                      description: Settings that only AWS has.
+                      type: object
+                      properties:
+                        image:
+                          description: "An AMI id, or a name in which * matches anything; the newest is used. Default: Canonical's Ubuntu 24.04."
+                          type: string
+                          minLength: 1
+                          maxLength: 128
+                        imageOwner:
+                          description: "Whose image it must be. Default: self for a name, and anyone for an id."
+                          type: string
+                          minLength: 1
+                          maxLength: 15
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([0-9]{12}|self|amazon|aws-marketplace)$')
+                              message: must be an account id of 12 digits in quotes, self, amazon or aws-marketplace
+                        metadataHopLimit:
+                          description: "2 lets pods reach the instance's metadata and role. Default: 1, the host's network only."
+                          type: integer
+                          minimum: 1
+                          maximum: 64
+                      x-kubernetes-validations:
+                        - rule: "!has(self.imageOwner) || has(self.image)"
+                          message: imageOwner needs image
                     gcp:
                       description: Settings that only GCP has.
                       type: object

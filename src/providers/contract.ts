@@ -92,6 +92,8 @@ export interface LaunchRequest extends Placement {
   /** The user's tags and ours. */
   tags: Record<string, string>;
   userData: string;
+  /** What `Cloud.guest` was told when the user data was rendered. */
+  externalCloudProvider?: boolean;
   accounts: CloudAccounts;
   template: Template;
 }

@@ -3,6 +3,7 @@ import type { Cloud } from './contract.js';
 
 const CLOUDS: Record<ProviderName, () => Promise<{ cloud: Cloud }>> = {
   hetzner: () => import('./hetzner/index.js'),
+  aws: () => import('./aws/index.js'),
   gcp: () => import('./gcp/index.js'),
 };
 

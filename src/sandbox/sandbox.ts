@@ -90,7 +90,7 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
   controlPlane.startEtcd();
   await controlPlane.startApiServer();
 
-  const { endpoints, secrets } = await startFronts(cloud, atStop);
+  const { endpoints, secrets, identities } = await startFronts(cloud, atStop);
   const client = controlPlane.client('sandbox');
   const version = await client.serverVersion();
   const [operatorToken] = await Promise.all([
@@ -109,7 +109,7 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
     ending.signal,
   );
 
-  const variables = sandboxVariables(paths, endpoints, cloud.unthrottled);
+  const variables = { ...sandboxVariables(paths, endpoints, cloud.unthrottled), ...identities };
   const env = sandboxEnv(options.env, paths, variables);
   writeCommands(paths, programs, nodefleet);
   writeEnvFile(paths, variables);
@@ -131,12 +131,14 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
 async function startFronts(cloud: SimulatedCloud, atStop: (cleanup: Cleanup) => void) {
   const endpoints: Record<string, string> = {};
   const secrets: Record<string, Record<string, string>> = {};
+  const identities: Record<string, string> = {};
   for (const front of FRONTS) {
     const running = await front.start(cloud);
     atStop(() => running.close());
     Object.assign(endpoints, running.endpoints);
+    Object.assign(identities, running.env);
     secrets[front.provider] = running.secret;
     cloud.calls[front.provider] = { reads: 0, writes: 0 };
   }
-  return { endpoints, secrets };
+  return { endpoints, secrets, identities };
 }

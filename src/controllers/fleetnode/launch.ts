@@ -78,6 +78,7 @@ async function requestFor({ context, tokens, fleetNode, progress, cloud }: Launc
     diskBytes: spec.disk && parseQuantity(spec.disk.size),
     tags: machineTags(name, spec, context.installation),
     userData: userDataFor(name, spec, cloud, join.target, token),
+    externalCloudProvider: bootstrap.externalCloudProvider,
     accounts,
     template,
   };

@@ -14,5 +14,7 @@ export interface RunningFront {
   endpoints: Record<string, string>;
   /** The content of the dummy Secret that is named after the provider: the only credentials that the front accepts. */
   secret: Record<string, string>;
+  /** Variables that give the operator a dummy identity of its own, for Fleets that name no Secret. */
+  env?: Record<string, string>;
   close(): Promise<void>;
 }

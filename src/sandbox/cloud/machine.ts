@@ -12,6 +12,8 @@ export interface MachineSpec {
   /** Chosen by the front, in its cloud's format, from `SimulatedCloud.nextNumber`. */
   id: string;
   name: string;
+  /** What the cloud's metadata service calls it, where that is not its name. */
+  hostname?: string;
   type: string;
   region: string;
   zone: string;

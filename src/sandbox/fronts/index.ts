@@ -1,6 +1,7 @@
 import type { Front } from '../cloud/front.js';
+import { awsFront } from './aws/index.js';
 import { cloudfleetFront } from './cloudfleet/index.js';
 import { gcpFront } from './gcp/index.js';
 import { hetznerFront } from './hetzner/index.js';
 
-export const FRONTS: readonly Front[] = [hetznerFront, gcpFront, cloudfleetFront];
+export const FRONTS: readonly Front[] = [hetznerFront, awsFront, gcpFront, cloudfleetFront];

@@ -15,7 +15,7 @@ const secrets = resource('v1', 'Secret', {
 export function kubeadmJoin(client: KubeClient, ca: string): (machine: Machine) => Promise<KubeletConfig> {
   const caHash = caCertHash(ca);
   return async (machine) => {
-    const { kubelet, discovery } = readKubeadmUserData(machine.userData, machine.name);
+    const { kubelet, discovery } = readKubeadmUserData(machine.userData, machine.hostname ?? machine.name);
     const secretRef = { namespace: 'kube-system', name: `bootstrap-token-${discovery.token.split('.')[0]}` };
     const problem =
       discoveryProblem(discovery, caHash) ??

@@ -6,6 +6,7 @@ import { JoinProblem, type KubeletConfig } from './kubelet-config.js';
 const JOIN_CONFIGURATION = '/etc/nodefleet/kubeadm-join.yaml';
 const KUBELET_PATCH = '/etc/nodefleet/patches/kubeletconfiguration+merge.yaml';
 const JOIN_SCRIPT = '/etc/nodefleet/join.sh';
+const NODE_NAME_SCRIPT = '/etc/nodefleet/node-name.sh';
 
 const writtenFile = z.object({ path: z.string(), content: z.string(), encoding: z.literal('b64').optional() });
 const cloudConfig = z.object({ write_files: z.array(writtenFile) });
@@ -77,7 +78,7 @@ export function readKubeadmUserData(
   return {
     discovery: readDiscovery(join.discovery, files),
     kubelet: {
-      nodeName: name,
+      nodeName: files.has(NODE_NAME_SCRIPT) ? hostname : name,
       labels: Object.fromEntries(labels.map((label) => label.split('=', 2))) as Record<string, string>,
       taints,
       version,

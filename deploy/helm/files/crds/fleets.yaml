@@ -349,6 +349,103 @@ spec:
                       message: "apiKey must not be written in a manifest: put the token in a Secret and name it in credentialsSecretRef"
                     - rule: has(self.credentialsSecretRef)
                       message: "credentialsSecretRef is required: Hetzner has no workload identity"
+                aws:
+                  description: An AWS account.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      description: "The Secret with the keys `accessKeyId` and `secretAccessKey`. Default: the pod's own identity."
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                    controllerRoleArn:
+                      description: "A role to assume for every call. Default: the credentials are used as they are."
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^arn:aws:iam::[0-9]{12}:role[/][!-~]+$')
+                          message: must be the ARN of a role, such as arn:aws:iam::123456789012:role/nodefleet
+                    externalId:
+                      description: The external id that the role's trust policy asks for.
+                      type: string
+                      minLength: 1
+                      maxLength: 1224
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[-A-Za-z0-9_+=,.@:/]{2,}$')
+                          message: must be at least 2 letters, digits or _+=,.@:/-
+                    instanceProfile:
+                      description: The instance profile of the machines, by name or ARN.
+                      type: string
+                      minLength: 1
+                      maxLength: 2048
+                    keyName:
+                      description: An EC2 key pair, which must exist in each region.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    regions:
+                      description: "Where machines may be bought. Default: the default VPC of every enabled region."
+                      minItems: 1
+                      maxItems: 40
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z]{2,4}(-[a-z]+)+-[0-9]+$')
+                                message: must be an AWS region, such as eu-central-1
+                            description: The region, such as eu-central-1.
+                          subnetIds:
+                            description: "Subnets of one VPC; machines are bought in their zones. Default: the default VPC's."
+                            minItems: 1
+                            maxItems: 32
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^subnet-[0-9a-z]+$')
+                                  message: must be a subnet id, such as subnet-0a1b2c3d
+                            x-kubernetes-list-type: set
+                          securityGroupIds:
+                            description: "Security groups of that VPC. Default: the VPC's default group."
+                            minItems: 1
+                            maxItems: 16
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 32
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^sg-[0-9a-z]+$')
+                                  message: must be a security group id, such as sg-0a1b2c3d
+                            x-kubernetes-list-type: set
+                        required:
+                          - name
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                  x-kubernetes-validations:
+                    - rule: "!has(self.externalId) || has(self.controllerRoleArn)"
+                      message: externalId needs controllerRoleArn
                 gcp:
                   description: A Google Cloud project.
                   type: object
@@ -460,8 +557,8 @@ spec:
                     - clusterId
                     - credentialsSecretRef
               x-kubernetes-validations:
-                - rule: has(self.hetzner) || has(self.gcp)
-                  message: "a Fleet needs at least one cloud: hetzner, gcp"
+                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp)
+                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp"
             status:
               description: What the operator last saw.
               type: object

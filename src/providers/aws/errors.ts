@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { ProviderError, type ErrorFacts, type ErrorScope } from '../../model/provider-error.js';
+import { cloudText } from '../call.js';
+
+export class AwsError extends ProviderError {
+  readonly code: string;
+
+  constructor(message: string, facts: ErrorFacts, code: string) {
+    super(message, facts);
+    this.code = code;
+  }
+}
+
+export const hasCode = (error: unknown, code: string) => error instanceof AwsError && error.code === code;
+
+const ACCOUNT: ErrorScope = [];
+/** Subnets, groups, images and key pairs belong to one region. */
+export const SETTINGS: ErrorScope = ['region', 'template'];
+/** What is not understood is laid at the narrowest door, so that everything else is still tried. */
+export const THIS_LAUNCH: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
+
+/** By code, never by status: being sold out is HTTP 500. The first match counts. */
+const CODES: [RegExp, ErrorFacts][] = [
+  [/^InsufficientFreeAddressesInSubnet$/, { kind: 'capacity', scope: ['zone', 'template'] }],
+  [/^InsufficientVolumeCapacity$/, { kind: 'capacity', scope: ['zone'] }],
+  [/^(Insufficient\w*Capacity|UnfulfillableCapacity|Unsupported|SpotMaxPriceTooLow)$/, { kind: 'capacity' }],
+  [/^SpotInstance(Termination|Shutdown)$/, { kind: 'capacity' }],
+  [/^(RequestLimitExceeded|RequestThrottled|Throttling|TooManyRequests)/, { kind: 'throttled', scope: ACCOUNT }],
+  [/^RequestResourceCountExceeded$/, { kind: 'throttled', scope: ACCOUNT }],
+  // vCPUs are counted by region, by way of buying and by group of families.
+  [
+    /^(VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded)$/,
+    { kind: 'quota', scope: ['family', 'region', 'capacityType'] },
+  ],
+  [/^(VolumeLimit|MaxIOPSLimit|NetworkInterfaceLimit)Exceeded$/, { kind: 'quota', scope: ['region'] }],
+  [/^PendingVerification$/, { kind: 'quota', scope: ['region'] }],
+  [/^AuthFailure\.ServiceLinkedRole/, { kind: 'credentials', scope: ['capacityType'] }],
+  // A policy may allow one region, subnet or instance profile and not another.
+  [/^(UnauthorizedOperation|OptInRequired)$/, { kind: 'credentials', scope: SETTINGS }],
+  [
+    /^(AuthFailure|AccessDenied|Blocked|ExpiredToken|RequestExpired|InvalidClientTokenId|InvalidIdentityToken|InvalidSignature|SignatureDoesNotMatch|UnrecognizedClient)/,
+    { kind: 'credentials', scope: ACCOUNT },
+  ],
+  [/^(IncorrectInstanceState|IncorrectState)$/, { kind: 'busy' }],
+  [
+    /^(Invalid(AMIID|Subnet|Group|SecurityGroup|KeyPair|Snapshot|KMSKey|BlockDeviceMapping|UserData)|TagPolicyViolation|SecurityGroupsPer)/,
+    { kind: 'invalid', scope: SETTINGS },
+  ],
+  [/^(Internal(Error|Failure)|ServerInternal|(Service)?Unavailable)/, { kind: 'unavailable' }],
+];
+
+function factsOf(code: string, message: string, refused: boolean): ErrorFacts {
+  const known = CODES.find(([pattern]) => pattern.test(code))?.[1];
+  if (known) return known;
+  if (!refused) return { kind: 'unavailable' };
+  const aboutSettings = /instance ?profile|different networks|user data/i.test(message);
+  return { kind: 'invalid', scope: aboutSettings ? SETTINGS : THIS_LAUNCH };
+}
+
+const answered = z.object({
+  name: z.string(),
+  message: z.string(),
+  $metadata: z.object({ httpStatusCode: z.int().min(300) }),
+  $fault: z.string().optional(),
+});
+
+/** Classifies what the SDK threw. What is not an answer, such as a broken connection, is returned as it is. */
+export function classify(thrown: unknown, operation: string, secrets: readonly string[]): unknown {
+  const answer = answered.safeParse(thrown).data;
+  if (!answer) return thrown;
+  const { name: code, message, $fault, $metadata } = answer;
+  const status = $metadata.httpStatusCode;
+  // An answer without AWS's error code came from something in between, and says nothing about the resource.
+  if (!$fault || /^(\d+|Unknown|UnknownError|Error)$/.test(code)) {
+    const kind = status === 429 ? 'throttled' : 'unavailable';
+    return new ProviderError(`AWS answered ${operation} with HTTP ${status}`, { kind, scope: ACCOUNT });
+  }
+  const said = message.replace(/\s*Encoded authorization failure message.*/s, '');
+  const text = cloudText(`AWS refused ${operation} (${code}): ${said}`, secrets);
+  return new AwsError(text, factsOf(code, message, status >= 400 && status < 500), code);
+}
+
+/** Why an instance ended before it ran. That is a definite failure, whatever the reason. */
+export function launchFailure({ Code = 'Unknown', Message = Code }: { Code?: string; Message?: string } = {}) {
+  const facts = factsOf(Code.replace(/^(Server|Client)\./, ''), Message, Code.startsWith('Client.'));
+  const text = cloudText(`AWS ended the instance before it ran: ${Message}`, []);
+  return new AwsError(text, { ...facts, outcome: 'refused' }, Code);
+}

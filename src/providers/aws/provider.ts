@@ -1,0 +1,169 @@
+import { DescribeInstancesCommand, RunInstancesCommand, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
+import type { DescribeInstancesRequest } from '@aws-sdk/client-ec2';
+import type { Instance, InstanceRef } from '../../model/instance.js';
+import type { Catalog } from '../../model/offering.js';
+import { ProviderError } from '../../model/provider-error.js';
+import { TAGS, tagValue } from '../../model/tags.js';
+import { batches } from '../batches.js';
+import type { CatalogQuery, LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
+import { Api } from './api.js';
+import { CatalogReader } from './catalog.js';
+import { hasCode, THIS_LAUNCH } from './errors.js';
+import { isEnding, isTerminated, toFailedLaunch, toInstance } from './instance.js';
+import { clientToken, runInput } from './launch.js';
+import { filters, Settings } from './settings.js';
+import { page, reservation, terminating, type Ec2Instance } from './wire.js';
+
+/** A call takes 200 filter values in all. */
+const VALUES_PER_CALL = 190;
+const NOT_FOUND = 'InvalidInstanceID.NotFound';
+
+export class AwsProvider implements MachineProvider {
+  readonly #api: Api;
+  readonly #settings: Settings;
+  readonly #catalog: CatalogReader;
+  readonly #installation: string;
+
+  constructor(context: ProviderContext) {
+    this.#api = new Api(context);
+    this.#settings = new Settings(this.#api);
+    this.#catalog = new CatalogReader(this.#api, this.#settings);
+    this.#installation = context.installation;
+  }
+
+  offerings(query: CatalogQuery): Promise<Catalog> {
+    return this.#catalog.read(query);
+  }
+
+  /** States are sifted here and not by a filter, which would hide one that is new to us. */
+  async inventory(regions: readonly string[]): Promise<Instance[]> {
+    const lists = regions.map(async (region) => {
+      const found = await this.#matching(region, { [`tag:${TAGS.installation}`]: [this.#installation] });
+      return existing(region, found).filter((instance) => this.#isOurs(instance));
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  async get({ region, id, name }: InstanceRef): Promise<Instance | 'gone'> {
+    if (id === undefined) {
+      const namesakes = existing(region, await this.#matching(region, { [`tag:${TAGS.node}`]: [tagValue(name)] }));
+      return namesakes.find((instance) => this.#isOurs(instance)) ?? namesakes[0] ?? 'gone';
+    }
+    try {
+      return existing(region, await this.#describe(region, { InstanceIds: [id] }))[0] ?? 'gone';
+    } catch (error) {
+      if (hasCode(error, NOT_FOUND)) return 'gone';
+      throw error;
+    }
+  }
+
+  async poll(refs: readonly InstanceRef[]): Promise<Instance[]> {
+    const regions = [...new Set(refs.map(({ region }) => region))];
+    const polls = regions.map((region) =>
+      this.#pollRegion(
+        region,
+        refs.filter((ref) => ref.region === region),
+      ),
+    );
+    return (await Promise.all(polls)).flat();
+  }
+
+  async launch(request: LaunchRequest): Promise<Instance> {
+    const { region, name, template, arch } = request;
+    const token = clientToken(this.#installation, name);
+    const [image, subnetId] = await Promise.all([
+      this.#settings.image(template.aws, region, arch),
+      this.#settings.subnetFor(request),
+    ]);
+    const command = new RunInstancesCommand(runInput(request, token, image, subnetId));
+    try {
+      const [found] = await this.#api.call({
+        operation: 'ec2:RunInstances',
+        region,
+        schema: reservation,
+        send: ({ ec2 }, options) => ec2.send(command, options),
+      });
+      return launched(region, found);
+    } catch (error) {
+      if (hasCode(error, 'IdempotentParameterMismatch')) return this.#earlierLaunch(request, token);
+      if (error instanceof ProviderError && error.scope.includes('template')) this.#settings.forget();
+      throw error;
+    }
+  }
+
+  async terminate(instance: Instance): Promise<void> {
+    if (!this.#isOurs(instance)) {
+      throw new ProviderError(`the AWS instance ${instance.id} does not carry this installation's tag`, {
+        kind: 'invalid',
+        scope: THIS_LAUNCH,
+      });
+    }
+    try {
+      await this.#api.call({
+        operation: 'ec2:TerminateInstances',
+        region: instance.region,
+        schema: terminating,
+        send: ({ ec2 }, options) => ec2.send(new TerminateInstancesCommand({ InstanceIds: [instance.id] }), options),
+      });
+    } catch (error) {
+      if (!hasCode(error, NOT_FOUND)) throw error;
+    }
+  }
+
+  /** The token has made a machine, and a newer image or a full subnet has changed the request since. */
+  async #earlierLaunch({ region, name }: LaunchRequest, token: string): Promise<Instance> {
+    const [found] = await this.#matching(region, { 'client-token': [token] }).catch((error: ProviderError) => {
+      const { kind, scope, retryAfterMs } = error;
+      throw new ProviderError(error.message, { kind, scope, retryAfterMs, outcome: 'unknown' });
+    });
+    if (found) return launched(region, found);
+    throw new ProviderError(`AWS has launched ${name} but does not show it yet`, { kind: 'busy', outcome: 'unknown' });
+  }
+
+  /** Ids go in a filter: as `InstanceIds`, one that AWS does not show yet would fail the whole call. */
+  async #pollRegion(region: string, refs: readonly InstanceRef[]): Promise<Instance[]> {
+    const ids = refs.flatMap(({ id }) => id ?? []);
+    const names = refs.flatMap(({ id, name }) => (id === undefined ? tagValue(name) : []));
+    const ours = { [`tag:${TAGS.installation}`]: [this.#installation] };
+    const queries = [
+      ...batches(ids, VALUES_PER_CALL).map((batch) => ({ ...ours, 'instance-id': batch })),
+      ...batches(names, VALUES_PER_CALL).map((batch) => ({ ...ours, [`tag:${TAGS.node}`]: batch })),
+    ];
+    const found: Ec2Instance[] = [];
+    for (const query of queries) found.push(...(await this.#matching(region, query)));
+
+    const starting = new Set(refs.filter(({ operation }) => operation !== undefined).map(({ id }) => id));
+    const died = (one: Ec2Instance) =>
+      starting.has(one.InstanceId) && isEnding(one) && one.StateReason?.Code !== 'Client.UserInitiatedShutdown';
+    const order = new Map(ids.map((id, index) => [id, index]));
+    return found
+      .flatMap((one) => (died(one) ? toFailedLaunch(region, one) : existing(region, [one])))
+      .sort((a, b) => (order.get(a.id) ?? ids.length) - (order.get(b.id) ?? ids.length));
+  }
+
+  #matching(region: string, values: Record<string, readonly string[]>): Promise<Ec2Instance[]> {
+    return this.#describe(region, { Filters: filters(values), MaxResults: 1000 });
+  }
+
+  async #describe(region: string, query: DescribeInstancesRequest): Promise<Ec2Instance[]> {
+    const reservations = await this.#api.list({
+      operation: 'ec2:DescribeInstances',
+      region,
+      schema: page('Reservations', reservation),
+      send: ({ ec2 }, options, NextToken) => ec2.send(new DescribeInstancesCommand({ ...query, NextToken }), options),
+    });
+    return reservations.flat();
+  }
+
+  #isOurs({ tags }: Instance): boolean {
+    return tags[TAGS.installation] === this.#installation;
+  }
+}
+
+const existing = (region: string, found: readonly Ec2Instance[]) =>
+  found.filter((one) => !isTerminated(one)).map((one) => toInstance(region, one));
+
+/** A replay is answered with the first attempt's instance, even when that has died since. */
+function launched(region: string, found: Ec2Instance): Instance {
+  return { ...(isEnding(found) ? toFailedLaunch : toInstance)(region, found), operation: found.ReservationId };
+}

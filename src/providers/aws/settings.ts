@@ -1,0 +1,101 @@
+import { DescribeImagesCommand, DescribeSubnetsCommand } from '@aws-sdk/client-ec2';
+import type { AwsAccount, AwsTemplate } from '../../crds/clouds/aws.js';
+import { MINUTE } from '../../model/duration.js';
+import type { Architecture } from '../../model/offering.js';
+import { ProviderError, type ErrorScope } from '../../model/provider-error.js';
+import { shortHash } from '../../model/tags.js';
+import type { LaunchRequest } from '../contract.js';
+import { LookupCache } from '../lookup-cache.js';
+import type { Api } from './api.js';
+import { SETTINGS } from './errors.js';
+import { image, page, subnet, type Image, type Subnet } from './wire.js';
+
+export const ARCHITECTURES = { amd64: 'x86_64', arm64: 'arm64' } satisfies Record<Architecture, string>;
+
+const UBUNTU = { image: 'ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-*-server-*', imageOwner: '099720109477' };
+
+export const filters = (values: Record<string, readonly string[]>) =>
+  Object.entries(values).map(([Name, Values]) => ({ Name, Values: [...Values] }));
+
+export const networkOf = (account: AwsAccount | undefined, region: string) =>
+  account?.regions?.find(({ name }) => name === region);
+
+const invalid = (message: string, scope: ErrorScope) => new ProviderError(message, { kind: 'invalid', scope });
+
+/** Finds the subnets and images that a manifest names. Looking first lets an error name the value at fault. */
+export class Settings {
+  readonly #api: Api;
+  readonly #subnets = new LookupCache<Subnet[]>(MINUTE);
+  readonly #images = new LookupCache<Image[]>(10 * MINUTE);
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** For when a launch is refused: something may have been deleted, or have filled up. */
+  forget(): void {
+    this.#subnets.clear();
+    this.#images.clear();
+  }
+
+  subnets(account: AwsAccount | undefined, region: string): Promise<Subnet[]> {
+    const ids = networkOf(account, region)?.subnetIds?.toSorted();
+    const Filters = filters(ids ? { 'subnet-id': ids } : { 'default-for-az': ['true'] });
+    return this.#subnets.get(JSON.stringify([region, ids]), async () => {
+      const found = await this.#api.list({
+        operation: 'ec2:DescribeSubnets',
+        region,
+        urgent: true,
+        schema: page('Subnets', subnet),
+        send: ({ ec2 }, options, NextToken) =>
+          ec2.send(new DescribeSubnetsCommand({ Filters, MaxResults: 1000, NextToken }), options),
+      });
+      const missing = ids?.find((id) => !found.some(({ SubnetId }) => SubnetId === id));
+      if (missing) throw invalid(`AWS has no subnet ${missing} in ${region}`, SETTINGS);
+      return found.sort((a, b) => (a.SubnetId < b.SubnetId ? -1 : 1));
+    });
+  }
+
+  /** The name decides among the zone's subnets that have room, so that a replay picks the same one. */
+  async subnetFor({ accounts, region, zone, name }: LaunchRequest): Promise<string> {
+    const inZone = (await this.subnets(accounts.aws, region)).filter((one) => one.AvailabilityZone === zone);
+    const roomy = inZone.filter((one) => one.AvailableIpAddressCount > 0);
+    // With none, AWS is still asked: this may be a replay of the launch that took the last address.
+    const candidates = roomy.length > 0 ? roomy : inZone;
+    const chosen = candidates[parseInt(shortHash(name, 8), 16) % candidates.length];
+    if (!chosen) throw invalid(`the Fleet has no subnet in ${zone}`, ['zone', 'template']);
+    return chosen.SubnetId;
+  }
+
+  async image(template: AwsTemplate | undefined, region: string, arch: Architecture): Promise<Image> {
+    const { image: wanted = UBUNTU.image, imageOwner } = template?.image ? template : UBUNTU;
+    const isId = /^ami-[0-9a-f]+$/.test(wanted);
+    // Anyone can publish an image under any name, so a name is never looked up without an owner.
+    const owner = imageOwner ?? (isId ? undefined : 'self');
+    const query = {
+      Owners: owner === undefined ? undefined : [owner],
+      IncludeDeprecated: template?.image !== undefined,
+      Filters: filters({
+        [isId ? 'image-id' : 'name']: [wanted],
+        architecture: Object.values(ARCHITECTURES),
+        state: ['available'],
+      }),
+    };
+    const images = await this.#images.get(JSON.stringify([region, query]), async () => {
+      const found = await this.#api.list({
+        operation: 'ec2:DescribeImages',
+        region,
+        urgent: true,
+        schema: page('Images', image),
+        send: ({ ec2 }, options, NextToken) => ec2.send(new DescribeImagesCommand({ ...query, NextToken }), options),
+      });
+      const whose = owner === undefined ? '' : ` owned by ${owner}`;
+      if (found.length === 0)
+        throw invalid(`AWS has no image ${JSON.stringify(wanted)}${whose} in ${region}`, SETTINGS);
+      return found.sort((a, b) => (a.CreationDate + a.ImageId < b.CreationDate + b.ImageId ? 1 : -1));
+    });
+    const newest = images.find(({ Architecture }) => Architecture === ARCHITECTURES[arch]);
+    if (newest) return newest;
+    throw invalid(`the image ${JSON.stringify(wanted)} has no ${arch} build in ${region}`, ['family', ...SETTINGS]);
+  }
+}

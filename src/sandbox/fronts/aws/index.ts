@@ -1,0 +1,68 @@
+import { getOrCreate } from '../../../model/collections.js';
+import type { Front } from '../../cloud/front.js';
+import { serveFront, type Route } from '../../cloud/http-front.js';
+import { RateLimit } from '../../cloud/rate-limit.js';
+import { Refusal } from '../../cloud/refusal.js';
+import type { HttpRequest } from '../../http-server.js';
+import { BUILT_IN, catalogRoutes } from './catalog.js';
+import { Identities, POD_IDENTITY_PATH, POD_TOKEN, STATIC_KEYS } from './identity.js';
+import { instanceRoutes } from './instances.js';
+import { actionOf, ApiError, errorAnswer, PROVIDER, refuse } from './protocol.js';
+import { Resources } from './resources.js';
+import { scopeOf } from './signature.js';
+
+/** Burst, and refill a second. */
+const BUCKETS: Record<string, [number, number]> = {
+  RunInstances: [5, 2],
+  TerminateInstances: [100, 5],
+  GetProducts: [10, 5],
+};
+
+/** AWS keeps a bucket for each action in each region. */
+function metered(routes: Route[]): Route[] {
+  const limits = new Map<string, RateLimit>();
+  function take(request: HttpRequest): boolean {
+    const action = actionOf(request);
+    const create = () => new RateLimit(...(BUCKETS[action] ?? [100, 20]));
+    return getOrCreate(limits, `${scopeOf(request)?.region} ${action}`, create).take();
+  }
+  return routes.map((route) => ({
+    ...route,
+    handle(request) {
+      if (!take(request)) throw new Refusal('throttled');
+      return route.handle(request);
+    },
+  }));
+}
+
+export const awsFront: Front = {
+  provider: PROVIDER,
+  catalog: BUILT_IN,
+
+  async start(cloud) {
+    const [identities, resources] = [new Identities(), new Resources()];
+    const routes = [
+      ...instanceRoutes(cloud, resources),
+      ...resources.routes(),
+      ...catalogRoutes(cloud),
+      ...identities.routes(),
+    ];
+    const server = await serveFront(cloud, {
+      provider: PROVIDER,
+      routes: cloud.unthrottled ? routes : metered(routes),
+      authorized: (request) => identities.authorized(request),
+      refuse,
+      noSuchRoute: (request) => errorAnswer(new ApiError('InvalidAction', 'The sandbox has no such action'), request),
+    });
+    const { origin } = server;
+    return {
+      endpoints: { 'aws-ec2': origin, 'aws-pricing': origin, 'aws-sts': origin },
+      secret: STATIC_KEYS,
+      env: {
+        AWS_CONTAINER_CREDENTIALS_FULL_URI: `${origin}${POD_IDENTITY_PATH}`,
+        AWS_CONTAINER_AUTHORIZATION_TOKEN: POD_TOKEN,
+      },
+      close: () => server.close(),
+    };
+  },
+};
