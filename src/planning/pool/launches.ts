@@ -77,12 +77,19 @@ function choose(
   );
 }
 
-function limitReached(
+export function passedByCheapest(
   [cheapest]: PoolState['market']['candidates'],
+  allowances: readonly Allowance[],
+): string {
+  return (cheapest && describePassedLimit(allowances, cheapest.usage)) ?? 'nothing is on offer';
+}
+
+function limitReached(
+  candidates: PoolState['market']['candidates'],
   allowances: readonly Allowance[],
   replaced: Doomed | undefined,
 ): Problem {
-  const limit = (cheapest && describePassedLimit(allowances, cheapest.usage)) ?? 'nothing is on offer';
+  const limit = passedByCheapest(candidates, allowances);
   if (!replaced) return { reason: 'LimitReached', message: limit };
   return {
     reason: 'SurgeBlocked',

@@ -54,6 +54,8 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
   );
   const overdue = booting.filter((node) => node.createdAt + state.policy.joinTimeoutMs <= state.now);
 
+  // Where going first would not help either, that is the more useful thing to know.
+  if (!moving && purchases.atLimit && removals.blocked?.reason === 'LimitReached') return removals.blocked;
   if (purchases.blocked && (purchases.blocked.stalled || !moving)) return purchases.blocked;
   return (
     drainWaits.find(({ reason }) => reason !== 'Draining') ??

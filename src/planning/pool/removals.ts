@@ -1,9 +1,9 @@
 // The budget gate: which nodes may start to drain now.
 import { byRanks, least } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
-import { refund, withinLimits } from '../limits.js';
+import { NO_USAGE, refund, spend, totalUsage, withinLimits } from '../limits.js';
 import { staleness } from './health.js';
-import { candidatesFor, MOST_CHANGES_PER_PLAN, type Purchases, surgeRoom } from './launches.js';
+import { candidatesFor, MOST_CHANGES_PER_PLAN, passedByCheapest, type Purchases, surgeRoom } from './launches.js';
 import type { Caution } from './runaway.js';
 import { Spread } from './spread.js';
 import { type Doomed, heldFromChoice, type Triage } from './triage.js';
@@ -76,10 +76,9 @@ function replace(situation: Situation, budget: Budget, removals: Removals): void
   for (const doomed of sorted.replace) {
     if (budget.inUse >= slots) return;
     const { node } = doomed;
-    const ahead = allowedAhead(doomed, situation);
-    const withinBudget = node.available ? budget.spare + ahead >= 1 : surplus + ahead >= 1;
-    if (!withinBudget) continue;
-    const obstacle = drainObstacle(node, state);
+    const spare = node.available ? budget.spare : surplus;
+    if (spare + allowedAhead(doomed, situation) < 1) continue;
+    const obstacle = (spare < 1 ? noRoomAfter(doomed, situation, removals) : undefined) ?? drainObstacle(node, state);
     if (obstacle) {
       removals.blocked ??= obstacle;
       continue;
@@ -91,13 +90,13 @@ function replace(situation: Situation, budget: Budget, removals: Removals): void
 }
 
 /** How many nodes may go ahead of their replacements. */
-function allowedAhead({ node, cause }: Doomed, { state, caution, purchases }: Situation): number {
+function allowedAhead({ cause }: Doomed, { state, caution, purchases }: Situation): number {
   const { maxSurge, maxUnavailable } = state.policy;
   const { closed } = state.market;
   // Someone asked for this node to go, and no replacement can be had first.
   if (cause === 'Deleted' && (purchases.atLimit || caution.hold || (closed && !closed.transient)))
     return Math.max(1, maxUnavailable);
-  if (closed || caution.hold || (purchases.atLimit && !freesEnough(node, state))) return 0;
+  if (closed || caution.hold) return 0;
   if (!caution.oneAtATime) return maxUnavailable;
   return maxSurge === 0 || purchases.atLimit ? Math.min(1, maxUnavailable) : 0;
 }
@@ -106,6 +105,19 @@ function allowedAhead({ node, cause }: Doomed, { state, caution, purchases }: Si
 function freesEnough(node: PlanNode, state: PoolState): boolean {
   const allowances = refund(state.allowances, node.usage);
   return candidatesFor(node, state).some(({ usage }) => withinLimits(allowances, usage));
+}
+
+/** Why a node may not go ahead of its replacement: the limits could not fill every gap that the pool would then have. */
+function noRoomAfter({ node, cause }: Doomed, { state, sorted }: Situation, { drains }: Removals): Problem | undefined {
+  const gone = [...sorted.leaving, ...drains.map((drain) => drain.node), node];
+  const gaps = state.desired - (state.nodes.length - gone.length);
+  const candidates = candidatesFor(node, state);
+  if (cause === 'Deleted' || gaps <= 0) return undefined;
+  const others = totalUsage(Array.from({ length: gaps - 1 }, () => candidates[0]?.usage ?? NO_USAGE));
+  const allowances = spend(refund(state.allowances, totalUsage(gone.map(({ usage }) => usage))), others);
+  if (candidates.some(({ usage }) => withinLimits(allowances, usage))) return undefined;
+  const limit = passedByCheapest(candidates, allowances);
+  return { reason: 'LimitReached', message: `${node.name} cannot be replaced, even if it goes first: ${limit}` };
 }
 
 /** Checked before the cordon, so that a node is not left half drained. `drainTimeout` is the user's word to go ahead. */
@@ -143,6 +155,8 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
   for (let removed = 0; removed < surplus; removed++) {
     const node = least(remaining, leastMissed);
     if (!node || (node.joined && budget.inUse >= slots)) return;
+    // A node that works does not go in place of one that is down and may not be removed.
+    if (node.available && budget.spare < 1) return;
     removals.drains.push({ node, ...shrinkReason(state) });
     remaining.delete(node);
     spread.add(node.labels, -1);

@@ -109,7 +109,8 @@ function scrapReason(node: PlanNode, state: PoolState, due: Retirement | undefin
 }
 
 function isWantedBack(node: PlanNode, state: PoolState): boolean {
-  return node.joined && node.nodeReady && !node.deleting && !staleness(node, state);
+  // The Node of a preempted machine stays Ready for a while.
+  return node.joined && node.nodeReady && !node.deleting && !staleness(node, state) && !repairVerdict(node, state);
 }
 
 function keptForVolume(node: PlanNode, state: PoolState): Problem | undefined {

@@ -1,0 +1,118 @@
+import { describe, expect, it } from 'vitest';
+import { DAY, MINUTE, SECOND } from '../../../src/model/duration.js';
+import { expiresAt } from '../../../src/planning/pool/health.js';
+import { planPool } from '../../../src/planning/pool/plan.js';
+import { policyOf } from '../../../src/planning/pool/policy.js';
+import { CAPACITY, NOW } from '../fixtures.js';
+import { booting, down, outdated, poolState, problem, ready, several, SMALL } from './fixtures.js';
+
+const plan = (...given: Parameters<typeof poolState>) => planPool(poolState(...given));
+const SPOT = { labels: { ...SMALL.labels, [CAPACITY]: 'spot' } };
+const notReady = (name: string) => down(name, 'NOT_READY');
+
+describe('repair', () => {
+  it.each([
+    ['MISSING', 30 * SECOND, 'Missing'],
+    ['STOPPED', 10 * MINUTE, 'Stopped'],
+    ['NOT_READY', 10 * MINUTE, 'NotReady'],
+  ] as const)('replaces a %s node after %i ms', (phase, after, cause) => {
+    const nodes = [down('n', phase, { phaseSince: NOW })];
+    expect(plan(1, nodes, { now: NOW + after - 1 })).toMatchObject({ launches: [], recheckAt: NOW + after });
+    expect(plan(1, nodes, { now: NOW + after })).toMatchObject({ launches: [{ replaces: { cause } }], drains: [] });
+    expect(plan(1, [...nodes, ready('new')], { now: NOW + after }).drains).toEqual(['n']);
+  });
+
+  it.each([
+    ['an UNKNOWN node', down('n', 'UNKNOWN'), {}],
+    ['a running machine whose Node vanished', down('n', 'NOT_CONNECTED'), {}],
+    ['a Node that is Ready again', down('n', 'NOT_READY', { nodeReady: true }), {}],
+    ['anything with repair off', down('n', 'MISSING'), { spec: { repair: { enabled: false } } }],
+    ['a node with a local volume', notReady('n'), { loads: { n: { localVolume: problem('LocalVolume') } } }],
+    ['a node whose cloud cannot be used', notReady('n'), { loads: { n: { barrier: problem('CloudUnavailable') } } }],
+    ['a node just after a mass failure', notReady('n'), { recoveredAt: NOW - MINUTE }],
+  ])('leaves alone %s', (_, node, setting) => {
+    expect(plan(1, [node], setting)).toMatchObject({ launches: [], drains: [], waiting: expect.anything() });
+  });
+
+  it('has a slot of its own, needs no window, and deletes first at a limit', () => {
+    const spec = { disruption: { maxSurge: 0, maxUnavailable: 1 } };
+    const nodes = [notReady('dead'), ...several(3, ready)];
+    expect(plan(4, nodes, { spec, rolloutGate: problem('WaitingForWindow') }).launches).toHaveLength(1);
+    expect(plan(4, nodes, { spec: { limits: { nodes: 4 } } })).toMatchObject({ launches: [], drains: ['dead'] });
+  });
+
+  it.each([
+    [1, 1, false],
+    [1, 2, false],
+    [2, 2, true],
+    [2, 5, true],
+    [2, 6, false],
+    [10, 30, false],
+    [11, 30, true],
+  ])('with %i of %i nodes down, halts: %s', (failed, size, halts) => {
+    const { repairHalted, launches } = plan(size, [
+      ...several(failed, notReady, 'x'),
+      ...several(size - failed, ready),
+    ]);
+    expect([repairHalted?.reason, launches.length > 0]).toEqual(halts ? ['MassFailure', false] : [undefined, true]);
+  });
+
+  it('replaces preempted nodes at once, however many', () => {
+    const { launches, drains, repairHalted } = plan(
+      3,
+      several(3, (name) => down(name, 'MISSING', { ...SPOT, phaseSince: NOW })),
+    );
+    expect([launches.length, drains.length, repairHalted]).toEqual([3, 3, undefined]);
+  });
+
+  it('does not take back a preempted machine whose Node is still Ready', () => {
+    const stopped = down('n', 'STOPPED', { ...SPOT, nodeReady: true, draining: { cause: 'Preempted', drained: true } });
+    expect(plan(1, [stopped, booting('new')])).toMatchObject({ reprieves: [], drains: [], deletions: ['n'] });
+  });
+});
+
+describe('launches that never join', () => {
+  const late = (name: string) => booting(name, { createdAt: NOW - 15 * MINUTE });
+  const failed = (count: number, lastAt = NOW) => ({ joinFailures: { count, lastAt, node: 'n0' } });
+
+  it('fail as one round when they were launched together', () => {
+    expect(plan(3, several(3, late))).toMatchObject({ launches: [], drains: ['n0', 'n1', 'n2'], ...failed(1) });
+    expect(plan(3, several(2, late), failed(1, NOW - SECOND)).joinFailures?.count).toBe(1);
+  });
+
+  it.each([
+    [1, 90 * SECOND],
+    [2, 180 * SECOND],
+  ])('after round %i are followed by one launch, %i ms later', (count, wait) => {
+    expect(plan(3, [], failed(count))).toMatchObject({ waiting: { reason: 'JoinBackOff' }, recheckAt: NOW + wait });
+    expect(plan(3, [], { ...failed(count), now: NOW + wait }).launches).toHaveLength(1);
+  });
+
+  it('stop after three rounds, and halt a rollout after one', () => {
+    const stopped = (reason: string) => ({ launches: [], drains: [], waiting: { reason, stalled: true } });
+    expect(plan(3, [], failed(3, NOW - DAY))).toMatchObject(stopped('NodesNotJoining'));
+    expect(plan(3, several(3, outdated), failed(1, NOW - MINUTE))).toMatchObject(stopped('RolloutHalted'));
+  });
+
+  it('are forgotten once a later one joins', () => {
+    const { joinFailures, launches } = plan(3, [ready('n', { createdAt: NOW })], failed(2, NOW - MINUTE));
+    expect([joinFailures, launches.length]).toEqual([undefined, 2]);
+  });
+});
+
+describe('maxNodeAge', () => {
+  const spec = { disruption: { maxNodeAge: '30d' } };
+  const expiry = (name: string) => expiresAt({ name, createdAt: 0 }, policyOf(spec, 1))!;
+
+  it('spreads nodes of one age over the last tenth of it', () => {
+    const days = several(200, ready).map(({ name }) => Math.ceil(expiry(name) / DAY));
+    expect(new Set(days)).toEqual(new Set([28, 29, 30]));
+  });
+
+  it('wakes the pool at that time, and then replaces the node within its windows', () => {
+    const [nodes, now] = [[ready('n', { createdAt: 0 })], expiry('n')];
+    expect(plan(1, nodes, { spec, now: now - 1 })).toMatchObject({ launches: [], recheckAt: now });
+    expect(plan(1, nodes, { spec, now }).launches).toMatchObject([{ replaces: { cause: 'Expired' } }]);
+    expect(plan(1, nodes, { spec, now, rolloutGate: problem('WaitingForWindow') }).launches).toEqual([]);
+  });
+});
