@@ -5,6 +5,7 @@ import { messageOf } from '../model/problem.js';
 import { EXIT } from './exit.js';
 import { addOperatorCommand } from './operator.js';
 import { printable } from './output.js';
+import { addPlanCommand } from './plan.js';
 import { addSandboxCommand } from './sandbox.js';
 import { addStatusCommand } from './status.js';
 import { VERSION } from './version.js';
@@ -25,6 +26,7 @@ const program = new Command('nodefleet')
   .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT.failed));
 addOperatorCommand(program);
 addStatusCommand(program);
+addPlanCommand(program);
 addSandboxCommand(program);
 
 try {

@@ -53,7 +53,7 @@ export function adopt(context: Context, pool: NodePool, strays: readonly Stray[]
 }
 
 /** The catalog no longer has the type. It met the template when it was bought, and its Node tells the rest. */
-function retiredOffering({ spec }: NodePool, { instance, node }: Stray): Offering {
+export function retiredOffering({ spec }: NodePool, { instance, node }: Stray): Offering {
   const { labels = {} } = node?.metadata ?? {};
   const { resources, disk } = spec.template ?? {};
   const size = (resource: 'cpu' | 'memory') =>

@@ -1,0 +1,72 @@
+// Splits YAML or JSON into Kubernetes objects, each of which knows where it was written.
+import { type Document, isNode, isScalar, LineCounter, parseAllDocuments, type Tags, visit } from 'yaml';
+import { messageOf } from '../model/problem.js';
+import { isMap } from '../planning/edits.js';
+import type { Source } from './manifest-files.js';
+
+const MOST_ALIASES = 1000;
+
+export interface Written {
+  value: unknown;
+  /** `file:line` of a field, or of the nearest one above it that is there. */
+  placeOf(path: readonly PropertyKey[]): string;
+  /** A key that one of its maps has twice. */
+  repeatedKey(): { key: string; place: string } | undefined;
+}
+
+/** kubectl reads YAML 1.1, where `no` is false, but leaves `22:00` and `2026-01-01` as text. */
+const withoutTimes = (tags: Tags) =>
+  tags.filter((tag) => typeof tag === 'string' || !(tag.format === 'TIME' || tag.tag.endsWith(':timestamp')));
+
+export function objectsIn({ name, text }: Source): Written[] {
+  const lineCounter = new LineCounter();
+  const placeAt = (offset = 0) => `${name}:${lineCounter.linePos(offset).line}`;
+  // JSON objects may follow one another, as jq prints them.
+  const yaml = /^\s*\{/.test(text) ? text.replaceAll(/(?<=\}\r?\n)(?=\{)/g, '--- ') : text;
+  const documents = parseAllDocuments(yaml, {
+    version: '1.1',
+    customTags: withoutTimes,
+    lineCounter,
+    // A pretty error quotes the file, which may hold Secrets.
+    prettyErrors: false,
+    uniqueKeys: false,
+    logLevel: 'error',
+  });
+  return documents.flatMap((document) => {
+    const [error] = document.errors;
+    if (error) throw new Error(`${placeAt(error.pos[0])}: this is not valid YAML or JSON: ${error.message}`);
+    try {
+      return itemsOf(document.toJS({ maxAliasCount: MOST_ALIASES }), [], document, placeAt);
+    } catch (cause) {
+      throw new Error(`${placeAt(document.range[0])}: ${messageOf(cause)}`, { cause });
+    }
+  });
+}
+
+function itemsOf(value: unknown, root: PropertyKey[], document: Document, placeAt: (at?: number) => string): Written[] {
+  if (value === null) return [];
+  if (isMap(value) && typeof value.kind === 'string' && value.kind.endsWith('List') && 'items' in value) {
+    const items: unknown[] = [value.items].flat();
+    return items.flatMap((item, index) => itemsOf(item, [...root, 'items', index], document, placeAt));
+  }
+  const nodeAt = (path: readonly PropertyKey[]) => [document.getIn(path, true)].find(isNode);
+  const placeOf = (path: readonly PropertyKey[]) => {
+    const full = [...root, ...path];
+    const above = Array.from({ length: full.length + 1 }, (_, length) => nodeAt(full.slice(0, length)));
+    return placeAt(above.findLast(Boolean)?.range?.[0]);
+  };
+  const repeatedKey = () => {
+    let found: ReturnType<Written['repeatedKey']>;
+    visit(nodeAt(root) ?? null, {
+      Map(_, { items }) {
+        const seen = new Set<unknown>();
+        for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+          if (seen.has(key.value)) found ??= { key: String(key.value), place: placeAt(key.range?.[0]) };
+          seen.add(key.value);
+        }
+      },
+    });
+    return found;
+  };
+  return [{ value, placeOf, repeatedKey }];
+}
