@@ -1,0 +1,80 @@
+// What the other controllers need to know of a node that belongs to a managed group.
+import type { FleetNode } from '../../crds/fleetnode.js';
+import type { NodePool } from '../../crds/nodepool.js';
+import type { Group } from '../../model/group.js';
+import type { Instance } from '../../model/instance.js';
+import { markOf } from '../../model/marks.js';
+import type { Problem } from '../../model/problem.js';
+import { shortHash, TAGS, tagValue } from '../../model/tags.js';
+import { fleetNodeName } from '../../planning/fleetnode-spec.js';
+import { familyOf } from '../../planning/group/identity.js';
+import { clusterProblem } from '../../planning/group/roster.js';
+import { managedOn } from '../../planning/node-shape.js';
+import { type Cluster, isLeaving } from '../cluster.js';
+import type { FleetView } from '../fleet-view.js';
+import type { ManagedGroups } from './managed-groups.js';
+
+export const isUnbound = (fleetNode: FleetNode) => markOf(fleetNode, 'instanceId') === undefined;
+
+/** The FleetNode that a member's Node names, unless that has another machine. */
+export function formerOwner(cluster: Cluster, member: Instance): string | undefined {
+  const node = cluster.nodeOfMember(member);
+  const owner = node && managedOn(node)?.fleetNode;
+  const fleetNode = cluster.fleetNodes.get(owner ?? '');
+  return fleetNode && !isUnbound(fleetNode) ? undefined : owner;
+}
+
+/** Tells the name to adopt a member under, or undefined when a FleetNode has it or is about to. */
+export function adoptionNames(cluster: Cluster, fleet: string, { rules }: ManagedGroups) {
+  let awaited: Set<string> | undefined;
+  return (member: Instance, pool: string | undefined): string | undefined => {
+    if (cluster.fleetNodes.byIndex('member', member.id).length > 0) return undefined;
+    const owner = formerOwner(cluster, member);
+    awaited ??= new Set(
+      cluster.fleetNodes
+        .byIndex('fleet', fleet)
+        .filter(isUnbound)
+        .map(({ spec }) => familyOf(spec, rules)),
+    );
+    if (owner !== undefined && !cluster.fleetNodes.get(owner)) return owner;
+    if (awaited.has(member.tags[TAGS.family] ?? '')) return undefined;
+    return fleetNodeName(pool ?? member.tags[TAGS.pool] ?? 'node', shortHash(member.id, 8));
+  };
+}
+
+/** Why the cloud would not let the group lose its last member. */
+export function mustKeep(cluster: Cluster, groups: ManagedGroups, group: Group): string | undefined {
+  if (!groups.rules.mustKeep || !groups.cluster) return undefined;
+  const keepsSome = (other: Group) =>
+    groups.isOurs(other)
+      ? cluster.fleetNodes.byIndex('group', other.name).some((each) => !isLeaving(each) && markOf(each, 'joinedAt'))
+      : other.size > 0 && other.state !== 'deleting';
+  const others = groups.all().filter((other) => other.name !== group.name && keepsSome(other));
+  return groups.rules.mustKeep(group, others, groups.cluster);
+}
+
+/** Why a member could not be removed once it was drained, so that no drain starts. */
+export function groupBarrier(cluster: Cluster, groups: ManagedGroups, fleetNode: FleetNode): Problem | undefined {
+  const { metadata, spec } = fleetNode;
+  const halted = clusterProblem(spec.provider, groups.cluster);
+  const group = groups.named(markOf(fleetNode, 'group'));
+  const message = halted || !group ? undefined : mustKeep(cluster, groups, group);
+  if (!group || message === undefined) return halted;
+  const others = cluster.fleetNodes.byIndex('group', group.name).filter((each) => each !== fleetNode && !isLeaving(each));
+  // A pool that is being emptied may start several drains at once, so one node is picked to stay.
+  const pool = cluster.pools.get(spec.pool);
+  const isEmptying = pool?.metadata.deletionTimestamp !== undefined || pool?.spec.replicas === 0;
+  const isLast = others.every((each) => isEmptying && each.metadata.name < metadata.name);
+  return isLast ? { reason: 'LastGroup', message } : undefined;
+}
+
+/** Whether the pool has a group that the group controller has yet to delete, or that may yet bring a machine. */
+export function hasGroupsLeft({ metadata, spec }: NodePool, fleet: FleetView | undefined): boolean {
+  const isLeft = ({ tags, size, state }: Group) =>
+    tags[TAGS.pool] === tagValue(metadata.name) &&
+    tags[TAGS.fleet] === tagValue(spec.fleet) &&
+    (size === 0 || state === 'changing' || state === 'deleting');
+  return (fleet?.clouds ?? []).some(
+    ({ account }) => !account?.failure && account?.groups?.all().some((each) => account.groups?.isOurs(each) && isLeft(each)),
+  );
+}
