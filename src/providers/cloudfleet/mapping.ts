@@ -1,15 +1,10 @@
 // A Fleet's spec in Cloudfleet's terms, and how a remote Fleet differs from it.
 import { isDeepStrictEqual } from 'node:util';
-import type { FleetSpec as Spec } from '../../crds/fleet.js';
+import type { FleetSpec } from '../../crds/fleet.js';
 import { LABELS } from '../../crds/names.js';
 import { parseQuantity } from '../../model/quantity.js';
 import { GCP_PROJECT } from './routes.js';
 import type { RemoteFleet } from './wire.js';
-
-type FleetSpec = Spec & {
-  aws?: { enabled?: boolean; controllerRoleArn?: string };
-  gcp?: { enabled?: boolean; projectId?: string };
-};
 
 /** The part of a remote Fleet that the spec decides. */
 export type Settings = Pick<RemoteFleet, 'limits' | 'hetzner' | 'aws' | 'gcp' | 'constraints' | 'scalingProfile'>;
