@@ -36,7 +36,7 @@ export async function writeStatus<T extends KubeObject>(
     ...status,
     // The generation that the caller judged, even if the cache has a later one.
     observedGeneration: object.metadata.generation,
-    conditions: stampConditions(status.conditions, stored),
+    conditions: stampConditions(status.conditions, stored, object.metadata.generation),
   });
   if (isDeepStrictEqual(wanted, asStored(stored ?? {}))) return latest;
 
@@ -57,7 +57,7 @@ export async function writeStatus<T extends KubeObject>(
   }
 }
 
-function stampConditions(conditions: ConditionInput[], stored: unknown): object[] {
+function stampConditions(conditions: ConditionInput[], stored: unknown, observedGeneration?: number): object[] {
   const previous = withConditions.safeParse(stored).data?.conditions ?? [];
   const now = new Date().toISOString().replace(/\.\d+Z$/, 'Z');
   return conditions.map(({ type, status, reason, message }) => ({
@@ -65,6 +65,7 @@ function stampConditions(conditions: ConditionInput[], stored: unknown): object[
     status,
     reason,
     message: trimMessage(message),
+    observedGeneration,
     lastTransitionTime: previous.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? now,
   }));
 }

@@ -6,7 +6,11 @@ const LONG_AGO = '2020-01-01T00:00:00Z';
 const ready = { type: 'Ready', status: 'True', reason: 'Fine', message: 'ok' };
 const stored = widget('a', 1, {
   metadata: { generation: 3 },
-  status: { observedGeneration: 3, size: { x: 1, y: 2 }, conditions: [{ ...ready, lastTransitionTime: LONG_AGO }] },
+  status: {
+    observedGeneration: 3,
+    size: { x: 1, y: 2 },
+    conditions: [{ ...ready, observedGeneration: 3, lastTransitionTime: LONG_AGO }],
+  },
 });
 const accept = (call) => call.reply(widget('a', 2, { metadata: { generation: 3 }, status: call.body[1].value }));
 
@@ -26,7 +30,10 @@ test('a change replaces the whole status under a uid guard, once', async (t) => 
   const { write, calls, cache } = await setUp(t);
   const written = await write({ conditions: [{ ...ready, message: 'new' }] });
   await write({ conditions: [{ ...ready, message: 'new' }] });
-  const value = { observedGeneration: 3, conditions: [{ ...ready, message: 'new', lastTransitionTime: LONG_AGO }] };
+  const value = {
+    observedGeneration: 3,
+    conditions: [{ ...ready, message: 'new', observedGeneration: 3, lastTransitionTime: LONG_AGO }],
+  };
   expect(calls.map(({ path, body }) => [path, ...body])).toEqual([
     [
       '/apis/example.com/v1/widgets/a/status',
@@ -48,7 +55,8 @@ test('a new condition status moves the transition time, and a long message is cu
 
 test('the generation stamped is the one that was judged, not a later one in the cache', async (t) => {
   const { write } = await setUp(t, accept, widget('a', 2, { metadata: { generation: 4 } }));
-  expect((await write({ conditions: [] })).status.observedGeneration).toBe(3);
+  const { status } = await write({ conditions: [ready] });
+  expect(status).toMatchObject({ observedGeneration: 3, conditions: [{ observedGeneration: 3 }] });
 });
 
 const invalidThen = (current) => (call) => (call.method === 'GET' ? call.reply(current) : call.refuse(422));
