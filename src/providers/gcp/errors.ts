@@ -39,12 +39,15 @@ const CODES = new Map<string, ErrorFacts>([
 
 /** What a refusal's message names tells which setting is at fault. The first match counts. */
 const SETTINGS: [RegExp, ErrorScope][] = [
-  [/resourceLocations|locationPolicy|violates .* location/i, ['region']],
+  [/resourceLocations/, ['region']],
   [/subnetwork/i, TEMPLATE_IN_REGION],
   [/architecture|disk ?type|features are not compatible/i, ['family', 'template']],
   [/image|network|service ?account|labels|tags|metadata|diskSizeGb|vmExternalIpAccess/i, TEMPLATE],
   [/machine ?type/i, ['instanceType', 'zone', 'capacityType']],
 ];
+
+/** Being denied one pool's image or subnetwork leaves the account good for the other pools. */
+const DENIED_SETTING = /compute\.(images|networks|subnetworks)\.|resourceLocations/;
 
 function quotaScope(message: string): ErrorScope {
   const metric = /Quota '(\w+)'/.exec(message)?.[1] ?? '';
@@ -62,11 +65,9 @@ function factsOf(code: string, message: string, status: number): ErrorFacts {
   if (status === 401) return { kind: 'credentials', scope: ACCOUNT };
   if (status === 429) return { kind: 'throttled', scope: ACCOUNT };
   if (status < 400 || status >= 500 || status === 408) return { kind: 'unavailable' };
-  const scope = SETTINGS.find(([pattern]) => pattern.test(message))?.[1];
-  // Being denied one pool's image or subnetwork leaves the account good for the other pools.
-  if (status === 403 && !(scope && /images|networks|location/i.test(message))) {
-    return { kind: 'credentials', scope: ACCOUNT };
-  }
+  if (status === 403 && !DENIED_SETTING.test(message)) return { kind: 'credentials', scope: ACCOUNT };
+  const withoutProjects = message.replaceAll(/projects\/[^/']+/g, '');
+  const scope = SETTINGS.find(([pattern]) => pattern.test(withoutProjects))?.[1];
   return { kind: 'invalid', scope: scope ?? THIS_LAUNCH };
 }
 

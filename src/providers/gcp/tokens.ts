@@ -2,8 +2,9 @@ import { sign } from 'node:crypto';
 import { z } from 'zod';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import { ProviderError } from '../../model/provider-error.js';
-import { callCloud, cloudText } from '../call.js';
+import { cloudText } from '../call.js';
 import type { ProviderContext } from '../contract.js';
+import { callJson, type JsonCall } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { endpointOf, ENDPOINTS } from './endpoints.js';
 import { identityOf, readCredential, type Identity } from './identity.js';
@@ -17,9 +18,7 @@ const QUOTA = { burst: 60, perSecond: 2 };
 const granted = z.object({ access_token: z.string().regex(/^[!-~]+$/), expires_in: z.number() });
 const denied = z.object({ error: z.string(), error_description: z.string().default('') });
 
-interface Exchange {
-  url: string;
-  init: RequestInit;
+interface Exchange extends Pick<JsonCall<unknown>, 'method' | 'url' | 'headers' | 'body'> {
   /** What must not be quoted from the answer. */
   secrets: string[];
 }
@@ -48,38 +47,40 @@ export class Tokens {
   }
 
   async #renew(): Promise<string> {
-    const exchange = exchangeFor(this.#identity, this.#context.endpoints);
-    const cloud = this.#identity.kind === 'metadata' ? "With no credentialsSecretRef, GCP's metadata server" : 'GCP';
-    const call = { cloud, operation: 'token.get', write: false, urgent: true, limiter: this.#limiter };
+    const { secrets, ...exchange } = exchangeFor(this.#identity, this.#context.endpoints);
     const askedAt = Date.now();
-    const answer = await callCloud(this.#context, call, (signal) => send(exchange, signal)).catch(
-      ({ message, kind, retryAfterMs }: ProviderError) => {
-        // Whatever became of this call, the one that needed the token was never sent.
-        throw new ProviderError(message, { kind, scope: [], retryAfterMs, outcome: 'refused' });
-      },
-    );
+    // It is a POST that changes nothing, so a process that may not write can make it.
+    const context = { ...this.#context, beforeWrite: () => {} };
+    const answer = await callJson(context, {
+      ...exchange,
+      cloud: this.#identity.kind === 'metadata' ? "With no credentialsSecretRef, GCP's metadata server" : 'GCP',
+      operation: 'token.get',
+      urgent: true,
+      limiter: this.#limiter,
+      schema: granted,
+      refusal: (status, body) => denialOf(status, body, secrets),
+    }).catch(({ message, kind, retryAfterMs }: ProviderError) => {
+      // Whatever became of this call, the one that needed the token was never sent.
+      throw new ProviderError(message, { kind, scope: [], retryAfterMs, outcome: 'refused' });
+    });
     this.#held = { token: answer.access_token, renewAt: askedAt + answer.expires_in * SECOND - RENEW_BEFORE_MS };
     return answer.access_token;
   }
 }
 
-async function send({ url, init, secrets }: Exchange, signal: AbortSignal): Promise<z.infer<typeof granted>> {
-  const response = await fetch(url, { ...init, redirect: 'manual', signal });
-  const body: unknown = await response.json().catch(() => undefined);
-  const token = granted.safeParse(body).data;
-  if (response.ok && token) return token;
-
-  const { status } = response;
+function denialOf(status: number, body: unknown, secrets: string[]): ProviderError {
   const denial = denied.safeParse(body).data;
   const why = denial ? `${denial.error_description} (${denial.error})` : `HTTP ${status}`;
   const kind = status === 429 ? 'throttled' : status >= 400 && status < 500 ? 'credentials' : 'unavailable';
-  throw new ProviderError(cloudText(`GCP gave no access token: ${why}`, secrets), { kind });
+  return new ProviderError(cloudText(`GCP gave no access token: ${why}`, secrets), { kind });
 }
 
 function exchangeFor(identity: Identity, endpoints: ProviderContext['endpoints']): Exchange {
-  const post = (url: string, secret: string, form: Record<string, string>) => ({
+  const post = (url: string, secret: string, form: Record<string, string>): Exchange => ({
     url,
-    init: { method: 'POST', body: new URLSearchParams(form) },
+    method: 'POST',
+    headers: {},
+    body: new URLSearchParams(form),
     secrets: [secret].filter(Boolean),
   });
   switch (identity.kind) {
@@ -102,7 +103,7 @@ function exchangeFor(identity: Identity, endpoints: ProviderContext['endpoints']
     }
     case 'metadata': {
       const url = `${endpointOf(endpoints, 'gcp-metadata')}/instance/service-accounts/default/token`;
-      return { url, init: { method: 'GET', headers: { 'metadata-flavor': 'Google' } }, secrets: [] };
+      return { url, method: 'GET', headers: { 'metadata-flavor': 'Google' }, secrets: [] };
     }
   }
 }
