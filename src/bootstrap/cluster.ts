@@ -1,35 +1,62 @@
-import { createHash, X509Certificate } from 'node:crypto';
+// What each way of joining needs from the cluster, checked before anything is bought.
 import { parse } from 'yaml';
 import { z } from 'zod';
 import type { Bootstrap } from '../crds/bootstrap.js';
 import type { Guest } from '../model/guest.js';
-import { endpointOf, whyUnreachable } from './endpoint.js';
+import { certificatesIn, k3sCaHash, publicKeyHash } from './certificates.js';
+import { type CustomTarget, readTemplate } from './custom.js';
+import { type ClusterNetwork, endpointOf, whyUnreachable } from './endpoint.js';
+import { CannotJoin } from './node.js';
+
+type Data = Readonly<Record<string, string>>;
 
 /** What the cluster says about itself. Each ConfigMap is given as its `data`, and is absent when it does not exist. */
 export interface ClusterFacts {
   /** The API server's gitVersion. */
   version: string;
   /** kube-public/cluster-info */
-  clusterInfo?: Record<string, string>;
+  clusterInfo?: Data;
+  /** kube-public/kube-root-ca.crt */
+  rootCa?: Data;
   /** kube-system/kubeadm-config */
-  kubeadmConfig?: Record<string, string>;
+  kubeadmConfig?: Data;
   /** kube-system/kubelet-config */
-  kubeletConfig?: Record<string, string>;
+  kubeletConfig?: Data;
+  /** kube-system/cluster-dns, which a k3s server writes. */
+  k3sDns?: Data;
 }
 
-export interface JoinTarget {
+interface ControlPlaneTarget {
   /** host:port */
   endpoint: string;
+  /** The control plane's version, such as 1.34 and 3. */
+  controlPlane: { minor: string; patch: number };
+  /** The group that the cluster lets a joining node's token act as. */
+  tokenGroup: string;
+}
+
+export interface KubeadmTarget extends ControlPlaneTarget {
+  method: 'kubeadm';
   /** Whether cluster-info names this same endpoint. */
   advertised: boolean;
   /** The cluster's CA certificates, as PEM. */
   ca: string;
   /** The hash of each CA's public key, as kubeadm pins them. */
   caHashes: string[];
-  /** The control plane's version, such as 1.34 and 3. */
-  controlPlane: { minor: string; patch: number };
   cgroupDriver: 'systemd' | 'cgroupfs';
 }
+
+export interface K3sTarget extends ControlPlaneTarget {
+  method: 'k3s';
+  /** The servers' release, such as v1.34.3+k3s1. */
+  release: string;
+  caHash: string;
+}
+
+export type JoinTarget = KubeadmTarget | K3sTarget | CustomTarget;
+
+const KUBEADM_GROUP = 'system:bootstrappers:kubeadm:default-node-token';
+const K3S_GROUP = 'system:bootstrappers:k3s:default-node-token';
 
 const kubeconfig = z.object({
   clusters: z.array(
@@ -52,56 +79,130 @@ const clusterConfiguration = z.object({
 
 const kubeletConfiguration = z.object({ cgroupDriver: z.enum(['systemd', 'cgroupfs']).catch('systemd') });
 
-/** Where and how a new machine joins, or why none could. */
+/** Where and how a new machine joins, or why none could. `secret` is the one that `bootstrap.custom` names. */
 export function resolveJoin(
   bootstrap: Bootstrap,
   facts: ClusterFacts,
   guest: Guest,
+  secret: Data = {},
 ): { target: JoinTarget } | { problem: string } {
-  const [, minor, patch] = /^v?(1\.\d+)\.(\d+)/.exec(facts.version) ?? [];
-  if (!minor) return { problem: `the API server's version, ${JSON.stringify(facts.version)}, is not a 1.x.y release` };
+  try {
+    if (bootstrap.custom) return { target: customTarget(bootstrap.custom, facts, guest, secret) };
+    if (bootstrap.k3s) return { target: k3sTarget(bootstrap.k3s, facts, guest) };
+    return { target: kubeadmTarget(bootstrap.kubeadm ?? {}, facts, guest) };
+  } catch (error) {
+    if (error instanceof CannotJoin) return { problem: error.message };
+    throw error;
+  }
+}
 
-  const info = read(facts.clusterInfo?.kubeconfig, kubeconfig)?.clusters[0]?.cluster;
-  if (!info) return lacking('kube-public/cluster-info', facts.clusterInfo, 'kubeconfig', 'bootstrap-token');
-  const authorities = certificatesIn(info['certificate-authority-data']);
-  if (authorities.length === 0) {
-    return lacking('kube-public/cluster-info', facts.clusterInfo, 'CA certificate', 'bootstrap-token');
-  }
-  const cluster = read(facts.kubeadmConfig?.ClusterConfiguration, clusterConfiguration);
-  if (!cluster) {
-    return lacking('kube-system/kubeadm-config', facts.kubeadmConfig, 'ClusterConfiguration', 'upload-config kubeadm');
-  }
+function kubeadmTarget({ joinEndpoint }: { joinEndpoint?: string }, facts: ClusterFacts, guest: Guest): KubeadmTarget {
+  const controlPlane = versionOf(facts);
+  if (isK3sRelease(facts)) throw new CannotJoin('kubeadm cannot join a k3s cluster: set bootstrap.k3s in the Fleet');
+  const info = infoOf(facts);
+  if (!info) throw lacking('kube-public/cluster-info', facts.clusterInfo, 'kubeconfig', 'bootstrap-token');
+  const authorities = certificatesIn(info.ca);
+  if (authorities.length === 0)
+    throw lacking('kube-public/cluster-info', facts.clusterInfo, 'CA certificate', 'bootstrap-token');
+  if (!read(facts.kubeadmConfig?.ClusterConfiguration, clusterConfiguration))
+    throw lacking('kube-system/kubeadm-config', facts.kubeadmConfig, 'ClusterConfiguration', 'upload-config kubeadm');
   const kubelet = read(facts.kubeletConfig?.kubelet, kubeletConfiguration);
-  if (!kubelet) {
-    return lacking('kube-system/kubelet-config', facts.kubeletConfig, 'kubelet configuration', 'upload-config kubelet');
-  }
+  if (!kubelet)
+    throw lacking('kube-system/kubelet-config', facts.kubeletConfig, 'kubelet configuration', 'upload-config kubelet');
 
-  const chosen = bootstrap.kubeadm?.joinEndpoint;
-  const endpoint = endpointOf(chosen ? `https://${chosen}` : info.server);
-  const source = chosen ? 'joinEndpoint' : 'the server in kube-public/cluster-info';
-  const mend = "set the Fleet's bootstrap.kubeadm.joinEndpoint to a host:port that new machines can reach";
-  if (!endpoint) return { problem: `${source} is not a valid https address: ${mend}` };
-  const { serviceSubnet, dnsDomain } = cluster.networking;
-  const reason = whyUnreachable(endpoint, { serviceSubnets: serviceSubnet, dnsDomain }, guest.privateNetwork);
-  if (reason) return { problem: `${source}, ${endpoint}, ${reason}: ${mend}` };
-
+  const endpoint = reachableEndpoint('kubeadm', joinEndpoint, facts, guest);
   return {
-    target: {
-      endpoint,
-      advertised: endpoint === endpointOf(info.server),
-      ca: authorities.map(String).join(''),
-      caHashes: authorities.map(publicKeyHash),
-      controlPlane: { minor, patch: Number(patch) },
-      cgroupDriver: kubelet.cgroupDriver,
-    },
+    method: 'kubeadm',
+    endpoint,
+    advertised: endpoint === endpointOf(info.server),
+    ca: authorities.map(String).join(''),
+    caHashes: authorities.map(publicKeyHash),
+    controlPlane,
+    cgroupDriver: kubelet.cgroupDriver,
+    tokenGroup: KUBEADM_GROUP,
   };
 }
 
-function lacking(configMap: string, data: object | undefined, content: string, phase: string): { problem: string } {
-  const fault = data ? `has no readable ${content}` : 'is missing';
+function k3sTarget({ joinEndpoint }: { joinEndpoint?: string }, facts: ClusterFacts, guest: Guest): K3sTarget {
+  const controlPlane = versionOf(facts);
+  // Without a suffix the version names no distribution, and the ConfigMap has to tell.
+  const unnamed = /^v?[\d.]+$/.test(facts.version);
+  if (!isK3sRelease(facts) && !(unnamed && facts.k3sDns)) {
+    throw new CannotJoin(
+      `a k3s agent joins only a k3s server, and the API server is ${facts.version}: use bootstrap.kubeadm or bootstrap.custom`,
+    );
+  }
+  const caHash = k3sCaHash(facts.rootCa?.['ca.crt'] ?? '');
+  if (!caHash) throw new CannotJoin('the ConfigMap kube-public/kube-root-ca.crt has no readable CA certificate');
   return {
-    problem: `the ConfigMap ${configMap} ${fault}, and kubeadm join needs it: on a kubeadm cluster, "kubeadm init phase ${phase}" writes it`,
+    method: 'k3s',
+    endpoint: reachableEndpoint('k3s', joinEndpoint, facts, guest),
+    release: unnamed ? `v${controlPlane.minor}.${controlPlane.patch}+k3s1` : facts.version,
+    caHash,
+    controlPlane,
+    tokenGroup: K3S_GROUP,
   };
+}
+
+/** Only what the template asks for has to exist. */
+function customTarget(
+  custom: NonNullable<Bootstrap['custom']>,
+  facts: ClusterFacts,
+  guest: Guest,
+  secret: Data,
+): CustomTarget {
+  const template = readTemplate(custom.userDataSecretRef.name, secret);
+  const authorities = certificatesIn(infoOf(facts)?.ca || (facts.rootCa?.['ca.crt'] ?? ''));
+  if (authorities.length === 0 && (template.uses.has('caCert') || template.uses.has('caCertHash')))
+    throw new CannotJoin('neither kube-public/cluster-info nor kube-public/kube-root-ca.crt has a CA certificate');
+  return {
+    method: 'custom',
+    template,
+    endpoint: template.uses.has('endpoint') ? reachableEndpoint('custom', custom.joinEndpoint, facts, guest) : '',
+    ca: authorities.map(String).join(''),
+    caHashes: authorities.map(publicKeyHash),
+    tokenGroup: custom.tokenGroup ?? KUBEADM_GROUP,
+  };
+}
+
+function reachableEndpoint(method: string, chosen: string | undefined, facts: ClusterFacts, guest: Guest): string {
+  const mend = `set the Fleet's bootstrap.${method}.joinEndpoint to a host:port that new machines can reach`;
+  const server = chosen ? `https://${chosen}` : infoOf(facts)?.server;
+  if (server === undefined) throw new CannotJoin(`no kube-public/cluster-info names the API server: ${mend}`);
+  const source = chosen ? 'joinEndpoint' : 'the server in kube-public/cluster-info';
+  const endpoint = endpointOf(server);
+  if (!endpoint) throw new CannotJoin(`${source} is not a valid https address: ${mend}`);
+  const reason = whyUnreachable(endpoint, networkOf(facts), guest.privateNetwork);
+  if (reason) throw new CannotJoin(`${source}, ${endpoint}, ${reason}: ${mend}`);
+  return endpoint;
+}
+
+const isK3sRelease = ({ version }: ClusterFacts) => /^v[\w.-]+\+k3s\d+$/.test(version);
+
+function versionOf({ version }: ClusterFacts): ControlPlaneTarget['controlPlane'] {
+  const [, minor, patch] = /^v?(1\.\d+)\.(\d+)/.exec(version) ?? [];
+  if (!minor) throw new CannotJoin(`the API server's version, ${JSON.stringify(version)}, is not a 1.x.y release`);
+  return { minor, patch: Number(patch) };
+}
+
+function infoOf({ clusterInfo }: ClusterFacts): { server: string; ca: string } | undefined {
+  const info = read(clusterInfo?.kubeconfig, kubeconfig)?.clusters[0]?.cluster;
+  return info && { server: info.server, ca: Buffer.from(info['certificate-authority-data'], 'base64').toString() };
+}
+
+function networkOf({ kubeadmConfig, k3sDns }: ClusterFacts): ClusterNetwork {
+  const networking = read(kubeadmConfig?.ClusterConfiguration, clusterConfiguration)?.networking;
+  return {
+    serviceSubnets: networking?.serviceSubnet ?? [],
+    dnsDomain: networking?.dnsDomain ?? k3sDns?.clusterDomain ?? 'cluster.local',
+  };
+}
+
+function lacking(configMap: string, data: object | undefined, content: string, phase: string): CannotJoin {
+  const fault = data ? `has no readable ${content}` : 'is missing';
+  return new CannotJoin(
+    `the ConfigMap ${configMap} ${fault}, and kubeadm join needs it: on a kubeadm cluster, "kubeadm init phase ${phase}" writes it`,
+  );
 }
 
 function read<T>(yaml: string | undefined, schema: z.ZodType<T>): T | undefined {
@@ -110,20 +211,4 @@ function read<T>(yaml: string | undefined, schema: z.ZodType<T>): T | undefined 
   } catch {
     return undefined;
   }
-}
-
-/** A cluster has several while its CA is being rotated. */
-function certificatesIn(base64: string): X509Certificate[] {
-  const bundle = Buffer.from(base64, 'base64').toString();
-  const blocks = bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  try {
-    return blocks.map((block) => new X509Certificate(block));
-  } catch {
-    return [];
-  }
-}
-
-function publicKeyHash(certificate: X509Certificate): string {
-  const key = certificate.publicKey.export({ type: 'spki', format: 'der' });
-  return `sha256:${createHash('sha256').update(key).digest('hex')}`;
 }

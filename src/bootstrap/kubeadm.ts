@@ -1,6 +1,7 @@
 import { DIRECTORY, toYaml } from './cloud-config.js';
+import type { KubeadmTarget } from './cluster.js';
 import type { Step } from './host.js';
-import { kubeletConfiguration, kubeletFlags, type JoiningNode } from './node.js';
+import { kubeletConfiguration, kubeletFlags, type JoiningNode, tokenText } from './node.js';
 import { shellQuote } from './shell.js';
 
 const JOIN_CONFIGURATION = `${DIRECTORY}/kubeadm-join.yaml`;
@@ -8,8 +9,10 @@ const DISCOVERY = `${DIRECTORY}/discovery.yaml`;
 const PATCHES = `${DIRECTORY}/patches`;
 const CRI_SOCKET = 'unix:///run/containerd/containerd.sock';
 
+type Node = JoiningNode<KubeadmTarget>;
+
 /** kubeadm has to match the control plane, whose configuration it reads. The kubelet may be older. */
-export function installPackages({ version, target, bootstrap }: JoiningNode): Step {
+export function installPackages({ version, target, bootstrap }: Node): Step {
   const repository = (bootstrap.kubeadm?.packageRepository ?? 'https://pkgs.k8s.io').replace(/\/+$/, '');
   return {
     files: {
@@ -64,7 +67,7 @@ systemctl restart containerd`,
   };
 }
 
-export function join(node: JoiningNode): Step {
+export function join(node: Node): Step {
   return {
     files: {
       [JOIN_CONFIGURATION]: toYaml(joinConfiguration(node)),
@@ -89,9 +92,9 @@ rm ${JOIN_CONFIGURATION}`,
   };
 }
 
-function joinConfiguration(node: JoiningNode): object {
+function joinConfiguration(node: Node): object {
   const { target } = node;
-  const token = `${node.token.id}.${node.token.secret}`;
+  const token = tokenText(node);
   const v1beta4 = Number(target.controlPlane.minor.split('.')[1]) >= 31;
   const flags = kubeletFlags(node);
   return {
@@ -111,7 +114,7 @@ function joinConfiguration(node: JoiningNode): object {
   };
 }
 
-function discoveryKubeconfig({ target }: JoiningNode): object {
+function discoveryKubeconfig({ target }: Node): object {
   const cluster = {
     server: `https://${target.endpoint}`,
     'certificate-authority-data': Buffer.from(target.ca).toString('base64'),

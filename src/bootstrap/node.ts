@@ -5,9 +5,12 @@ import type { Guest } from '../model/guest.js';
 import type { JoinTarget } from './cluster.js';
 import type { JoinToken } from './token.js';
 
+/** Why no machine could join with these settings. */
+export class CannotJoin extends Error {}
+
 /** Everything that decides a machine's user data. */
-export interface JoiningNode {
-  target: JoinTarget;
+export interface JoiningNode<Target extends JoinTarget = JoinTarget> {
+  target: Target;
   token: JoinToken;
   nodeName: string;
   /** The kubelet's minor version, such as 1.34. */
@@ -40,13 +43,44 @@ export function kubeletMaySet(label: string): boolean {
   return !reserved || KUBELET_LABELS.has(label) || /(^|\.)(kubelet|node)\.kubernetes\.io\//.test(label);
 }
 
+export const tokenText = ({ token }: JoiningNode) => `${token.id}.${token.secret}`;
+
+/** As `key=value`, in a fixed order. */
+export function ownLabels({ labels }: JoiningNode): string[] {
+  return Object.keys(labels)
+    .filter(kubeletMaySet)
+    .sort()
+    .map((key) => `${key}=${labels[key]}`);
+}
+
+/** As `key=value:effect`, in a fixed order. */
+export function taintWords({ taints }: JoiningNode): string[] {
+  return taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ''}:${effect}`).sort();
+}
+
 /** The kubelet's flags, in a fixed order. */
-export function kubeletFlags({ labels, bootstrap }: JoiningNode): Record<string, string> {
-  const own = Object.keys(labels).filter(kubeletMaySet).sort();
+export function kubeletFlags(node: JoiningNode): Record<string, string> {
+  const labels = ownLabels(node);
   return {
-    ...(bootstrap.externalCloudProvider && { 'cloud-provider': 'external' }),
-    ...(own.length > 0 && { 'node-labels': own.map((key) => `${key}=${labels[key]}`).join(',') }),
+    ...(node.bootstrap.externalCloudProvider && { 'cloud-provider': 'external' }),
+    ...(labels.length > 0 && { 'node-labels': labels.join() }),
   };
+}
+
+/** The pool's settings as flags, for a kubelet whose configuration file is not ours to patch. */
+export function settingFlags(settings: KubeletSettings = {}): Record<string, string> {
+  const amounts = (reserved: KubeletSettings['kubeReserved'] = {}) =>
+    Object.entries(reserved)
+      .map(([name, amount]) => `${name}=${amount}`)
+      .sort()
+      .join();
+  const flags = {
+    'max-pods': String(settings.maxPods ?? ''),
+    'kube-reserved': amounts(settings.kubeReserved),
+    'system-reserved': amounts(settings.systemReserved),
+    'allowed-unsafe-sysctls': settings.allowedUnsafeSysctls?.toSorted().join() ?? '',
+  };
+  return Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== ''));
 }
 
 /** The pool's settings as fields of a KubeletConfiguration. */

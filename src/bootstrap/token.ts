@@ -20,8 +20,14 @@ export function joinTokenSecretName(token: JoinToken): string {
   return `bootstrap-token-${token.id}`;
 }
 
+export interface TokenTerms {
+  /** The cluster binds the roles that a joining node needs to this group. */
+  group: string;
+  expiresAt: number;
+}
+
 /** The Secret that makes the API server accept the token. */
-export function joinTokenSecret(token: JoinToken, { nodeName, expiresAt }: { nodeName: string; expiresAt: number }) {
+export function joinTokenSecret(token: JoinToken, nodeName: string, { group, expiresAt }: TokenTerms) {
   return {
     metadata: {
       name: joinTokenSecretName(token),
@@ -36,8 +42,7 @@ export function joinTokenSecret(token: JoinToken, { nodeName, expiresAt }: { nod
       expiration: timestamp(expiresAt),
       'usage-bootstrap-authentication': 'true',
       'usage-bootstrap-signing': 'true',
-      // kubeadm binds the roles that a joining node needs to this group.
-      'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+      'auth-extra-groups': group,
     },
   };
 }

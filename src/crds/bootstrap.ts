@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { text } from './fields.js';
+import { secretRef, text } from './fields.js';
 import { matching, withRules } from './rules.js';
 
 const joinEndpoint = withRules(
@@ -22,8 +22,37 @@ const kubeadm = z.object({
     .describe('A mirror of https://pkgs.k8s.io, with the same paths beneath it.'),
 });
 
-export const bootstrap = z.object({
-  kubeadm: kubeadm.optional().describe('Join with kubeadm. This is the default.'),
-  externalCloudProvider: z.boolean().optional().describe('True where a cloud controller manager runs. Default: false.'),
+const custom = z.object({
+  userDataSecretRef: secretRef.describe(
+    'The Secret whose key `userData` holds the user data, with placeholders such as {{ nodefleet.token }}.',
+  ),
+  joinEndpoint,
+  tokenGroup: withRules(
+    text(253),
+    matching(/^system:bootstrappers:[-a-z0-9:]*[a-z0-9]$/, 'must be a group that starts with system:bootstrappers:'),
+  )
+    .optional()
+    .describe(
+      "The group that join tokens act as. Default: kubeadm's, system:bootstrappers:kubeadm:default-node-token.",
+    ),
 });
+
+const METHODS = ['kubeadm', 'k3s', 'custom'] as const;
+
+export const bootstrap = withRules(
+  z.object({
+    kubeadm: kubeadm.optional().describe('Join with kubeadm. This is the default.'),
+    k3s: z.object({ joinEndpoint }).optional().describe('Join a k3s cluster as an agent.'),
+    custom: custom.optional().describe('Join by your own user data.'),
+    externalCloudProvider: z
+      .boolean()
+      .optional()
+      .describe('True where a cloud controller manager runs. Default: false.'),
+  }),
+  {
+    cel: `${METHODS.map((method) => `(has(self.${method}) ? 1 : 0)`).join(' + ')} <= 1`,
+    holds: (settings) => METHODS.filter((method) => settings[method]).length <= 1,
+    message: `choose one of ${METHODS.join(', ')}`,
+  },
+);
 export type Bootstrap = z.infer<typeof bootstrap>;

@@ -77,7 +77,8 @@ function refuse(): never {
 
 async function readFleet(state: State, secrets: Secrets, fleet: Fleet): Promise<FleetReading> {
   const secretOf = (provider: ProviderName) => fleet.spec[provider]?.credentialsSecretRef?.name;
-  await Promise.all(PROVIDER_NAMES.flatMap((provider) => secretOf(provider) ?? []).map((name) => secrets.read(name)));
+  const names = [...PROVIDER_NAMES.map(secretOf), fleet.spec.bootstrap?.custom?.userDataSecretRef.name];
+  await Promise.all(names.flatMap((name) => name ?? []).map((name) => secrets.read(name)));
 
   // The clock stands still for the view: the operator gives up on a slow cloud sooner than a command need.
   const askedAt = Date.now();

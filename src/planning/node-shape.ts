@@ -8,6 +8,7 @@ import { labelsOfNode } from './constraints.js';
 
 const EXCLUDE_FROM_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
 const AWAITING_CLOUD_CONTROLLER = 'node.cloudprovider.kubernetes.io/uninitialized';
+const BETA_INSTANCE_TYPE = 'beta.kubernetes.io/instance-type';
 
 export const UNREGISTERED_TAINT: Taint = { key: TAINTS.unregistered, effect: 'NoSchedule' };
 const RETIRING_TAINT: Taint = { key: TAINTS.retiring, effect: 'PreferNoSchedule' };
@@ -83,7 +84,7 @@ export function nodePatch(node: Node, shape: NodeShape): object | undefined {
     ...(!shape.cordon && before.cordoned && { unschedulable: null }),
     ...(needsProviderID(node) && shape.providerID !== undefined && { providerID: shape.providerID }),
   };
-  const changedLabels = labelChanges(node.metadata.labels ?? {}, labels, before.labels);
+  const changedLabels = labelChanges(node.metadata.labels ?? {}, withBetaType(node, labels), before.labels);
   const unchanged =
     Object.keys({ ...spec, ...changedLabels }).length === 0 &&
     node.metadata.annotations?.[MANAGED_ANNOTATION] === managed;
@@ -99,6 +100,12 @@ function asItIs({ metadata, spec }: Node, ours: Pick<Managed, 'labels' | 'taints
   );
   const taints = spec.taints.filter((taint) => ours.taints.includes(taintId(taint)) && taint.key !== TAINTS.retiring);
   return { labels: Object.fromEntries(labels), taints };
+}
+
+/** k3s's cloud controller calls every type "k3s" in the beta label, and keeps copying that over the stable one. */
+function withBetaType({ metadata }: Node, labels: Record<string, string>): Record<string, string> {
+  const type = labels[LABELS.instanceType];
+  return type && metadata.labels?.[BETA_INSTANCE_TYPE] === 'k3s' ? { ...labels, [BETA_INSTANCE_TYPE]: type } : labels;
 }
 
 function needsProviderID({ spec }: Node): boolean {

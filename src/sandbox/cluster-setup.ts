@@ -96,3 +96,11 @@ export async function resembleKubeadm(client: KubeClient, ca: string, kubernetes
     }),
   ]);
 }
+
+/** Leaves the ConfigMap that a k3s server would, so that one sandbox rehearses either way of joining. */
+export async function resembleK3s(client: KubeClient): Promise<void> {
+  await client.create(resource('v1', 'ConfigMap', {}), {
+    metadata: { name: 'cluster-dns', namespace: 'kube-system' },
+    data: { clusterDNS: '10.96.0.10', clusterDomain: 'cluster.local' },
+  });
+}

@@ -4,12 +4,12 @@ import { SECOND } from '../model/duration.js';
 import { createLogger } from '../telemetry/logger.js';
 import type { CatalogRow } from './cloud/catalog.js';
 import { SimulatedCloud } from './cloud/cloud.js';
-import { installCrds, installOperatorAccount, resembleKubeadm } from './cluster-setup.js';
+import { installCrds, installOperatorAccount, resembleK3s, resembleKubeadm } from './cluster-setup.js';
 import { ControlPlane } from './control-plane/control-plane.js';
 import { claimDirectory, pathsIn, type Paths } from './directory.js';
 import { OPERATOR_NAMESPACE, sandboxEnv, sandboxVariables, writeCommands, writeEnvFile } from './environment.js';
 import { FRONTS } from './fronts/index.js';
-import { kubeadmJoin } from './kubelets/kubeadm-join.js';
+import { firstBoot } from './kubelets/first-boot.js';
 import { Kubelets } from './kubelets/kubelets.js';
 import { OperatorProcess } from './operator-process.js';
 import { findPrograms } from './programs/find.js';
@@ -97,6 +97,7 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
     installOperatorAccount(client, secrets),
     installCrds(client),
     resembleKubeadm(client, controlPlane.ca, version),
+    resembleK3s(client),
     controlPlane.startControllers(),
   ]);
   controlPlane.writeKubeconfig(paths.operatorKubeconfig, operatorToken, OPERATOR_NAMESPACE);
@@ -104,10 +105,8 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
   const kubeletClient = controlPlane.client('kubelets');
   const write = (line: string) => ending.signal.aborted || appendFileSync(join(paths.logs, 'kubelets.log'), line);
   const logger = createLogger('info', { write });
-  const joinByKubeadm = kubeadmJoin(kubeletClient, controlPlane.ca);
-  void new Kubelets({ cloud, client: kubeletClient, logger, version, heartbeatMs, join: joinByKubeadm }).run(
-    ending.signal,
-  );
+  const boot = firstBoot(kubeletClient, controlPlane.ca, version);
+  void new Kubelets({ cloud, client: kubeletClient, logger, version, heartbeatMs, join: boot }).run(ending.signal);
 
   const variables = { ...sandboxVariables(paths, endpoints, cloud.unthrottled), ...identities };
   const env = sandboxEnv(options.env, paths, variables);

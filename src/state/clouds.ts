@@ -14,7 +14,7 @@ export interface CloudsOptions extends Pick<
 > {
   namespace: string;
   /** The same object for as long as the Secret is unchanged. */
-  secret(name: string): Credentials;
+  secret: (name: string) => Credentials;
   /** A command's environment. Given this, the caller's own credentials stand in for a Secret that is not at hand. */
   ownEnvironment?: NodeJS.ProcessEnv;
   inventoryInterval: number;

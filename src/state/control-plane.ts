@@ -46,17 +46,21 @@ export class ControlPlane {
 
 async function readFacts(client: KubeClient): Promise<ClusterFacts> {
   const data = async (namespace: string, name: string) => (await client.get(CONFIG_MAPS, { namespace, name }))?.data;
-  const [version, clusterInfo, kubeadmConfig, kubeletConfig] = await Promise.all([
+  const [version, clusterInfo, rootCa, kubeadmConfig, kubeletConfig, k3sDns] = await Promise.all([
     client.serverVersion(),
     data('kube-public', 'cluster-info'),
+    data('kube-public', 'kube-root-ca.crt'),
     data('kube-system', 'kubeadm-config'),
     data('kube-system', 'kubelet-config'),
+    data('kube-system', 'cluster-dns'),
   ]);
   // The other keys of cluster-info are signatures, one for each token.
   return {
     version,
     clusterInfo: clusterInfo && { kubeconfig: clusterInfo.kubeconfig ?? '' },
+    rootCa,
     kubeadmConfig,
     kubeletConfig,
+    k3sDns,
   };
 }

@@ -1,5 +1,5 @@
 // A Fleet as its clouds show it now: which of them can be bought from, and what they offer.
-import { type JoinTarget, resolveJoin } from '../bootstrap/cluster.js';
+import type { JoinTarget } from '../bootstrap/cluster.js';
 import { PROVIDER_NAMES, type ProviderName } from '../crds/clouds/index.js';
 import type { Fleet, FleetSpec } from '../crds/fleet.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
@@ -13,6 +13,7 @@ import { type Pricing, pricingOf } from '../planning/pricing.js';
 import { cloudProblem } from './account.js';
 import type { Access } from './clouds.js';
 import type { State } from './state.js';
+import { joinTargetFor } from './user-data.js';
 
 /** How long a cloud's first read may hold back launches on the others. */
 export const FIRST_READ_PATIENCE_MS = 15 * SECOND;
@@ -73,19 +74,13 @@ function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: n
   }
 
   if (cloud.groups) return { ...base, catalog, loading: false };
-  const bootstrap = spec.bootstrap ?? {};
-  const join = resolveJoin(
-    bootstrap,
-    state.controlPlane.facts,
-    cloud.guest(spec, bootstrap.externalCloudProvider ?? false),
-  );
+  const join = joinTargetFor(state, spec.bootstrap ?? {}, cloud, spec);
   if ('target' in join) return { ...base, catalog, loading: false, joinTarget: join.target };
-  state.controlPlane.refreshSoon();
   return {
     ...base,
     catalog,
     loading: false,
-    problem: { reason: 'NotJoinable', message: `${provider}: ${join.problem}`, stalled: true },
+    problem: { ...join.problem, message: `${provider}: ${join.problem.message}` },
   };
 }
 

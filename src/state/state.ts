@@ -30,6 +30,8 @@ export interface State {
   controlPlane: ControlPlane;
   clouds: Clouds;
   ledger: Ledger;
+  /** The keys and values of a Secret in the operator's namespace. */
+  secret: CloudsOptions['secret'];
 }
 
 export interface StateOptions {
@@ -60,18 +62,19 @@ export async function openState({
   const cluster = new Cluster(client, settings.namespace, logger);
   await (command ? cluster.listOnce(signal) : Promise.race([cluster.whenSynced(), cluster.run(signal)]));
   signal.throwIfAborted();
+  const secret = command?.secret ?? ((name: string) => cluster.secrets.get(`${settings.namespace}/${name}`)?.data);
   const clouds = new Clouds({
     ...settings,
     installation,
     endpoints: settings.cloudEndpoints,
     quotaFactor: settings.cloudQuotaFactor,
-    secret: (name) => cluster.secrets.get(`${settings.namespace}/${name}`)?.data,
+    secret,
     signal,
     beforeWrite,
     onCall,
     ...command,
   });
-  return { settings, installation, cluster, controlPlane, clouds, ledger: new Ledger() };
+  return { settings, installation, cluster, controlPlane, clouds, secret, ledger: new Ledger() };
 }
 
 async function installationOf(client: KubeClient, { installationId }: StateSettings): Promise<string> {

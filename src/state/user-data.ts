@@ -1,11 +1,34 @@
-import type { JoinTarget } from '../bootstrap/cluster.js';
+import { type JoinTarget, resolveJoin } from '../bootstrap/cluster.js';
 import type { JoinToken } from '../bootstrap/token.js';
 import { renderUserData } from '../bootstrap/user-data.js';
+import type { Bootstrap } from '../crds/bootstrap.js';
+import type { CloudAccounts } from '../crds/clouds/index.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import type { Problem } from '../model/problem.js';
 import { identityLabels, mergeTaints, UNREGISTERED_TAINT } from '../planning/node-shape.js';
 import type { MachineCloud } from '../providers/contract.js';
+import type { State } from './state.js';
 
-/** It depends on nothing that an edit can change after the FleetNode is stored, so a repeated launch is identical. */
+export function joinTargetFor(
+  state: State,
+  bootstrap: Bootstrap,
+  cloud: MachineCloud,
+  accounts: CloudAccounts,
+): { target: JoinTarget } | { problem: Problem } {
+  const secretName = bootstrap.custom?.userDataSecretRef.name;
+  const secret = secretName === undefined ? {} : state.secret(secretName);
+  if (!secret) {
+    const message = `the user data's Secret ${state.settings.namespace}/${secretName} does not exist`;
+    return { problem: { reason: 'UserDataNotFound', message } };
+  }
+  const guest = cloud.guest(accounts, bootstrap.externalCloudProvider ?? false);
+  const join = resolveJoin(bootstrap, state.controlPlane.facts, guest, secret);
+  if ('target' in join) return join;
+  state.controlPlane.refreshSoon();
+  return { problem: { reason: 'NotJoinable', message: join.problem, stalled: true } };
+}
+
+/** No edit of the pool or the Fleet changes it after the FleetNode is stored, so a repeated launch is identical. */
 export function userDataFor(
   name: string,
   spec: FleetNodeSpec,

@@ -6,6 +6,8 @@ const PRIVATE = { ...GUEST, privateNetwork: true };
 
 it('finds the endpoint, the CA and the version', () => {
   expect(resolveJoin({}, { ...factsOf(), version: 'v1.34.3+build.1' }, GUEST).target).toEqual({
+    method: 'kubeadm',
+    tokenGroup: 'system:bootstrappers:kubeadm:default-node-token',
     endpoint: 'control-plane.sandbox.test:6443',
     advertised: true,
     ca: CA,
@@ -28,6 +30,7 @@ it.each([
   [{ kubeadmConfig: undefined }, /kubeadm-config is missing.*upload-config kubeadm/],
   [{ kubeadmConfig: {} }, /kubeadm-config has no readable ClusterConfiguration/],
   [{ kubeletConfig: undefined }, /kubelet-config is missing.*upload-config kubelet/],
+  [{ version: 'v1.34.3+k3s1' }, /set bootstrap.k3s/],
   [{ version: 'latest' }, /version, "latest"/],
 ])('names what the cluster lacks (%#)', (facts, problem) => {
   expect(resolveJoin({}, { ...factsOf(), ...facts }, GUEST).problem).toMatch(problem);

@@ -29,9 +29,19 @@ export function factsOf(server = 'https://control-plane.sandbox.test:6443', ca =
   };
 }
 
-export function nodeOf({ facts = {}, bootstrap = {}, ...overrides } = {}) {
+/** All that a k3s server shows. */
+export const K3S_FACTS = {
+  version: 'v1.34.3+k3s2',
+  rootCa: { 'ca.crt': CA },
+  clusterInfo: undefined,
+  kubeadmConfig: undefined,
+  kubeletConfig: undefined,
+};
+export const ON_K3S = { facts: K3S_FACTS, bootstrap: { k3s: { joinEndpoint: 'k3s.example.com:6443' } } };
+
+export function nodeOf({ facts = {}, bootstrap = {}, secret = {}, ...overrides } = {}) {
   return {
-    target: resolveJoin(bootstrap, { ...factsOf(), ...facts }, GUEST).target,
+    target: resolveJoin(bootstrap, { ...factsOf(), ...facts }, GUEST, secret).target,
     token: { id: 'abcdef', secret: '0123456789abcdef' },
     nodeName: 'web-1',
     version: '1.34',

@@ -5,9 +5,9 @@ import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { renderUserData } from '../../src/bootstrap/user-data.js';
 import { filesOf } from './files.js';
-import { GUEST, nodeOf } from './fixtures.js';
+import { GUEST, nodeOf, ON_K3S } from './fixtures.js';
 
-const REAL = 'bash awk sed sort tail mkdir cp chmod touch rm';
+const REAL = 'bash sh awk sed sort tail mkdir cp chmod touch rm';
 const RELEASES = '1.34.10-1.1 1.34.3-1.1 1.34.2-1.1 1.33.11-1.1 1.33.9-1.1';
 const STAND_INS = {
   ...Object.fromEntries(
@@ -114,4 +114,25 @@ it('tries packages and the join again', () => {
 it('never resets a kubelet that has its certificate', () => {
   const { log } = boot({}, { programs: { kubeadm: 'exit 1' }, image: { '/etc/kubernetes/kubelet.conf': '' } });
   expect(log.match(/^kubeadm \w+/gm)).toEqual(['kubeadm join']);
+});
+
+const K3S_INSTALLER = 'echo "install $INSTALL_K3S_VERSION$INSTALL_K3S_CHANNEL $*" >>"$HOME/log"';
+
+it.each([
+  ['1.34', 'v1.34.3+k3s2'],
+  ['1.33', 'v1.33'],
+])('gives a %s pool the k3s release %s, after preJoin', (version, release) => {
+  const programs = { curl: `echo '${K3S_INSTALLER}' >"$5"` };
+  const { status, log } = boot({ ...ON_K3S, version, preJoin: ['swapoff first'] }, { programs });
+  expect(status).toBe(0);
+  expect(log).toMatch(/^swapoff first\ncurl .* https:\/\/get.k3s.io\n/);
+  expect(log).toContain(`\ninstall ${release} agent --node-name web-1\n`);
+});
+
+it("puts k3s on the private network, with the image's own installer", () => {
+  const guest = { ...GUEST, privateAddressCommand: 'echo 10.0.0.5' };
+  const programs = { ip: 'echo "3: enp7s0    inet 10.0.0.5/32 scope global"' };
+  const { log } = boot({ ...ON_K3S, guest }, { programs, image: { '/etc/nodefleet/install-k3s.sh': K3S_INSTALLER } });
+  expect(log).toContain('agent --node-name web-1 --node-ip 10.0.0.5 --flannel-iface enp7s0\n');
+  expect(log).not.toContain('curl');
 });

@@ -20,14 +20,16 @@ it('derives the same token in every release, so that a launch survives an upgrad
 });
 
 it('describes a token that expires and may only join', () => {
-  expect(joinTokenSecret({ id: 'abcdef', secret: 's' }, { nodeName: 'web-1', expiresAt: 1500 })).toMatchObject({
+  expect(
+    joinTokenSecret({ id: 'abcdef', secret: 's' }, 'web-1', { group: 'system:bootstrappers:a', expiresAt: 1500 }),
+  ).toMatchObject({
     metadata: { name: 'bootstrap-token-abcdef', namespace: 'kube-system' },
     type: 'bootstrap.kubernetes.io/token',
     stringData: {
       'token-id': 'abcdef',
       'token-secret': 's',
       expiration: '1970-01-01T00:00:01Z',
-      'auth-extra-groups': 'system:bootstrappers:kubeadm:default-node-token',
+      'auth-extra-groups': 'system:bootstrappers:a',
     },
   });
 });

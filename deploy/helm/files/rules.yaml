@@ -45,12 +45,12 @@ namespaces:
       verbs: [create, delete] # join tokens; nothing here can be read
     - apiGroups: ['']
       resources: [configmaps]
-      resourceNames: [kubeadm-config, kubelet-config]
+      resourceNames: [kubeadm-config, kubelet-config, cluster-dns]
       verbs: [get]
   kube-public:
     - apiGroups: ['']
       resources: [configmaps]
-      resourceNames: [cluster-info]
+      resourceNames: [cluster-info, kube-root-ca.crt]
       verbs: [get]
   default:
     - apiGroups: ['']

@@ -1,5 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { deriveJoinToken, type JoinToken, joinTokenSecret, joinTokenSecretName } from '../../bootstrap/token.js';
+import {
+  deriveJoinToken,
+  type JoinToken,
+  joinTokenSecret,
+  joinTokenSecretName,
+  type TokenTerms,
+} from '../../bootstrap/token.js';
 import { isStatus } from '../../kube/api-error.js';
 import type { Context } from '../../state/controller.js';
 import { SECRETS } from '../../state/resources.js';
@@ -16,9 +22,9 @@ export class JoinTokens {
     this.#context = context;
   }
 
-  async issue(nodeName: string, progress: Progress, expiresAt: number): Promise<JoinToken> {
+  async issue(nodeName: string, progress: Progress, terms: TokenTerms): Promise<JoinToken> {
     const token = await this.#tokenOf(nodeName);
-    if (progress.token === undefined) await this.#createOnce(joinTokenSecret(token, { nodeName, expiresAt }));
+    if (progress.token === undefined) await this.#createOnce(joinTokenSecret(token, nodeName, terms));
     progress.token ??= 'issued';
     return token;
   }

@@ -1,6 +1,5 @@
 // Repeats one identical launch until its outcome is known.
-import { resolveJoin } from '../../bootstrap/cluster.js';
-import { UserDataTooLarge } from '../../bootstrap/user-data.js';
+import { CannotJoin } from '../../bootstrap/node.js';
 import type { FleetNode } from '../../crds/fleetnode.js';
 import { backoffMs } from '../../kube/timing.js';
 import { MINUTE, SECOND } from '../../model/duration.js';
@@ -13,7 +12,7 @@ import { type Account, cloudProblem } from '../../state/account.js';
 import { type Context, setMarks } from '../../state/controller.js';
 import { FLEET_NODES } from '../../state/resources.js';
 import type { Order } from '../../state/set-asides.js';
-import { userDataFor } from '../../state/user-data.js';
+import { joinTargetFor, userDataFor } from '../../state/user-data.js';
 import type { LaunchRequest, MachineCloud } from '../../providers/contract.js';
 import type { JoinTokens } from './join-tokens.js';
 import type { Progress } from './progress.js';
@@ -46,7 +45,7 @@ export async function launch(launching: Launching): Promise<Progress['retry']> {
     return undefined;
   } catch (thrown) {
     const error =
-      thrown instanceof UserDataTooLarge
+      thrown instanceof CannotJoin
         ? new ProviderError(thrown.message, { kind: 'invalid', scope: ['template'] })
         : thrown;
     if (!(error instanceof ProviderError)) throw error;
@@ -62,15 +61,14 @@ async function requestFor({ context, tokens, fleetNode, progress, cloud }: Launc
     spec,
   } = fleetNode;
   const { template = {}, accounts = {}, bootstrap = {} } = spec.launch ?? {};
-  const join = resolveJoin(
-    bootstrap,
-    context.controlPlane.facts,
-    cloud.guest(accounts, bootstrap.externalCloudProvider ?? false),
-  );
-  if ('problem' in join) throw new ProviderError(join.problem, { kind: 'invalid', scope: ['template'] });
+  const join = joinTargetFor(context, bootstrap, cloud, accounts);
+  if ('problem' in join) throw new CannotJoin(join.problem.message);
 
   const { joinTimeoutMs } = policyOf(context.cluster.pools.get(spec.pool)?.spec ?? {}, 0);
-  const token = await tokens.issue(name, progress, Date.now() + joinTimeoutMs + MINUTE);
+  const token = await tokens.issue(name, progress, {
+    group: join.target.tokenGroup,
+    expiresAt: Date.now() + joinTimeoutMs + MINUTE,
+  });
   return {
     ...instanceRefOf(fleetNode),
     arch: spec.arch,

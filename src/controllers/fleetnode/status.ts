@@ -27,6 +27,8 @@ export function fleetNodeStatus(fleetNode: FleetNode, findings: Findings, now: n
   const providerID = node?.spec.providerID;
   if (
     providerID &&
+    // k3s's own cloud controller knows no machines, and makes the id from the name.
+    providerID !== `k3s://${node.metadata.name}` &&
     machine.seen === 'instance' &&
     providerID.toLowerCase() !== machine.instance.providerID.toLowerCase()
   ) {

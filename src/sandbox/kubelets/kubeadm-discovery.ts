@@ -1,7 +1,10 @@
 import { createHash, X509Certificate } from 'node:crypto';
 import { isLoopback } from '../loopback-guard.js';
 
-const NODE_BOOTSTRAP_GROUP = 'system:bootstrappers:kubeadm:default-node-token';
+export const TOKEN_GROUPS = {
+  kubeadm: 'system:bootstrappers:kubeadm:default-node-token',
+  k3s: 'system:bootstrappers:k3s:default-node-token',
+};
 
 /** How a machine finds the cluster, and how each comes to trust the other. */
 export interface Discovery {
@@ -28,8 +31,13 @@ export function discoveryProblem({ apiServerEndpoint, caCertHashes }: Discovery,
   return caCertHashes.includes(caHash) ? undefined : "the cluster's CA is not the pinned one";
 }
 
-/** Why `kubeadm join` would be turned away with this token, given the Secret of that token's id. */
-export function tokenProblem(token: string, secret: TokenSecret | undefined, now: number): string | undefined {
+/** Why a machine would be turned away with this token, given the Secret of that token's id. */
+export function tokenProblem(
+  token: string,
+  secret: TokenSecret | undefined,
+  now: number,
+  neededGroups: readonly string[] = [TOKEN_GROUPS.kubeadm],
+): string | undefined {
   if (secret?.type !== 'bootstrap.kubernetes.io/token') return 'the join token is unknown or revoked';
   const field = (key: string) => Buffer.from(secret.data?.[key] ?? '', 'base64').toString();
   if (`${field('token-id')}.${field('token-secret')}` !== token) return 'the join token is wrong';
@@ -38,5 +46,6 @@ export function tokenProblem(token: string, secret: TokenSecret | undefined, now
   const unusable = ['authentication', 'signing'].find((usage) => field(`usage-bootstrap-${usage}`) !== 'true');
   if (unusable) return `the join token is not for ${unusable}`;
   const groups = field('auth-extra-groups').split(',');
-  return groups.includes(NODE_BOOTSTRAP_GROUP) ? undefined : `the join token is not in ${NODE_BOOTSTRAP_GROUP}`;
+  const missing = neededGroups.find((group) => !groups.includes(group));
+  return missing && `the join token is not in ${missing}`;
 }

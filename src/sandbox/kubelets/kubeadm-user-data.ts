@@ -1,15 +1,11 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { JOIN_SCRIPT, NODE_NAME_SCRIPT, readYaml, writtenFiles } from './cloud-config.js';
 import { caCertHash, type Discovery } from './kubeadm-discovery.js';
 import { JoinProblem, type KubeletConfig } from './kubelet-config.js';
 
 const JOIN_CONFIGURATION = '/etc/nodefleet/kubeadm-join.yaml';
 const KUBELET_PATCH = '/etc/nodefleet/patches/kubeletconfiguration+merge.yaml';
-const JOIN_SCRIPT = '/etc/nodefleet/join.sh';
-const NODE_NAME_SCRIPT = '/etc/nodefleet/node-name.sh';
 
-const writtenFile = z.object({ path: z.string(), content: z.string(), encoding: z.literal('b64').optional() });
-const cloudConfig = z.object({ write_files: z.array(writtenFile) });
 const strings = z.record(z.string(), z.string());
 const token = z.string().regex(/^[a-z0-9]{6}\.[a-z0-9]{16}$/, 'expected a bootstrap token');
 
@@ -65,12 +61,12 @@ export function readKubeadmUserData(
   const version = versionIn('KUBERNETES_VERSION');
   if (!version) throw new JoinProblem(`${JOIN_SCRIPT} names no KUBERNETES_VERSION`);
   const kubeadmVersion = versionIn('CONTROL_PLANE_VERSION') ?? version;
-  const join = read(JOIN_CONFIGURATION, files.get(JOIN_CONFIGURATION) ?? '', anyJoinConfiguration);
+  const join = readYaml(JOIN_CONFIGURATION, files.get(JOIN_CONFIGURATION) ?? '', anyJoinConfiguration);
   if (join.apiVersion.endsWith('v1beta4') && Number(kubeadmVersion.slice(2)) < 31) {
     throw new JoinProblem(`kubeadm ${kubeadmVersion} does not know ${join.apiVersion}`);
   }
   const isPatched = join.patches?.directory.replace(/\/$/, '') === '/etc/nodefleet/patches';
-  const patch = read(KUBELET_PATCH, (isPatched && files.get(KUBELET_PATCH)) || '{}', kubeletPatch);
+  const patch = readYaml(KUBELET_PATCH, (isPatched && files.get(KUBELET_PATCH)) || '{}', kubeletPatch);
 
   const { name = hostname, taints, kubeletExtraArgs: args } = join.nodeRegistration;
   const labels = (args['node-labels'] ?? '').split(',').filter(Boolean);
@@ -89,36 +85,13 @@ export function readKubeadmUserData(
   };
 }
 
-function writtenFiles(userData: string): Map<string, string> {
-  if (!/^#cloud-config\r?\n/.test(userData)) throw new JoinProblem('the user data does not start with #cloud-config');
-  const files = read('the user data', userData, cloudConfig).write_files;
-  return new Map(
-    files.map(({ path, content, encoding }) => [path, Buffer.from(content, encoding && 'base64').toString()]),
-  );
-}
-
 function readDiscovery(settings: z.infer<typeof discovery>, files: Map<string, string>): Discovery {
   if ('bootstrapToken' in settings) return settings.bootstrapToken;
   const path = settings.file.kubeConfigPath;
-  const [{ cluster }] = read(path, files.get(path) ?? '', discoveryFile).clusters;
+  const [{ cluster }] = readYaml(path, files.get(path) ?? '', discoveryFile).clusters;
   return {
     apiServerEndpoint: cluster.server.replace('https://', ''),
     token: settings.tlsBootstrapToken,
     caCertHashes: [caCertHash(Buffer.from(cluster['certificate-authority-data'], 'base64').toString())],
   };
-}
-
-function read<T>(name: string, yaml: string, schema: z.ZodType<T>): T {
-  let document: unknown;
-  try {
-    // Both cloud-init and Kubernetes read YAML 1.1, in which an unquoted `no` is not a string.
-    document = parse(yaml, { version: '1.1', logLevel: 'error' });
-  } catch {
-    // The parser's message quotes the text, which holds the join token.
-    throw new JoinProblem(`${name} is not valid YAML`);
-  }
-  const result = schema.safeParse(document);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  throw new JoinProblem(`${name}: ${issue?.path.join('.') || 'missing or empty'}: ${issue?.message}`);
 }

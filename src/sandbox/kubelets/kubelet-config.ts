@@ -15,6 +15,8 @@ export interface KubeletConfig {
   /** Resources that pods may not use: for Kubernetes, for the system, and as the eviction threshold. */
   reserved: Record<string, string>[];
   externalCloudProvider: boolean;
+  /** The external cloud provider is the one that k3s brings. */
+  k3sCloudController?: boolean;
 }
 
 /** A reason why a machine cannot join. It never holds the join token. */

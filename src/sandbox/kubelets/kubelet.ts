@@ -6,7 +6,14 @@ import { SECOND } from '../../model/duration.js';
 import type { KubeletState, Machine } from '../cloud/machine.js';
 import { conditions, resource } from '../resources.js';
 import type { KubeletConfig } from './kubelet-config.js';
-import { cloudIdentity, nodeObject, READINESS, readyCondition, UNINITIALIZED_TAINT } from './node-object.js';
+import {
+  cloudIdentity,
+  k3sIdentity,
+  nodeObject,
+  READINESS,
+  readyCondition,
+  UNINITIALIZED_TAINT,
+} from './node-object.js';
 
 /** How long Kubernetes takes to notice a dead kubelet. In a real cluster that is about 50 seconds. */
 const NOTICE_MS = 2 * SECOND;
@@ -101,7 +108,9 @@ export class Kubelet {
   async #initialize({ metadata, spec }: Node): Promise<void> {
     const taints = spec.taints.filter(({ key }) => key !== UNINITIALIZED_TAINT);
     if (taints.length === spec.taints.length) return;
-    const { labels, providerID } = cloudIdentity(this.machine);
+    const { labels, providerID } = this.#config.k3sCloudController
+      ? k3sIdentity(metadata.name)
+      : cloudIdentity(this.machine);
     const patch = {
       metadata: { resourceVersion: metadata.resourceVersion, labels },
       spec: { taints, providerID: spec.providerID ?? providerID },

@@ -72,3 +72,11 @@ export function cloudIdentity({ providerID, wrongProviderID, type, region, zone 
     },
   };
 }
+
+/** What k3s's own cloud controller adds, knowing nothing of the machine. */
+export function k3sIdentity(nodeName: string) {
+  return {
+    providerID: `k3s://${nodeName}`,
+    labels: { 'beta.kubernetes.io/instance-type': 'k3s', 'node.kubernetes.io/instance-type': 'k3s' },
+  };
+}

@@ -284,9 +284,60 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^https?:\/\/[-A-Za-z0-9._~:/%+]+$')
                               message: must be an http or https URL without credentials or a query
+                    k3s:
+                      description: Join a k3s cluster as an agent.
+                      type: object
+                      properties:
+                        joinEndpoint:
+                          description: "Where new machines reach the API server, as host:port. Default: the cluster-info ConfigMap's server."
+                          type: string
+                          minLength: 1
+                          maxLength: 261
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?|\[[0-9A-Fa-f:]+\]):[0-9]{1,5}$')
+                              message: must be host:port without a scheme, such as api.example.com:6443
+                    custom:
+                      description: Join by your own user data.
+                      type: object
+                      properties:
+                        userDataSecretRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of a Secret, in lower case
+                              description: The name of a Secret in the operator's namespace.
+                          required:
+                            - name
+                          description: The Secret whose key `userData` holds the user data, with placeholders such as {{ nodefleet.token }}.
+                        joinEndpoint:
+                          description: "Where new machines reach the API server, as host:port. Default: the cluster-info ConfigMap's server."
+                          type: string
+                          minLength: 1
+                          maxLength: 261
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?|\[[0-9A-Fa-f:]+\]):[0-9]{1,5}$')
+                              message: must be host:port without a scheme, such as api.example.com:6443
+                        tokenGroup:
+                          description: "The group that join tokens act as. Default: kubeadm's, system:bootstrappers:kubeadm:default-node-token."
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^system:bootstrappers:[-a-z0-9:]*[a-z0-9]$')
+                              message: "must be a group that starts with system:bootstrappers:"
+                      required:
+                        - userDataSecretRef
                     externalCloudProvider:
                       description: "True where a cloud controller manager runs. Default: false."
                       type: boolean
+                  x-kubernetes-validations:
+                    - rule: "(has(self.kubeadm) ? 1 : 0) + (has(self.k3s) ? 1 : 0) + (has(self.custom) ? 1 : 0) <= 1"
+                      message: choose one of kubeadm, k3s, custom
                 hetzner:
                   description: A Hetzner Cloud project.
                   type: object
