@@ -101,6 +101,7 @@ spec:
                     - hetzner
                     - aws
                     - gcp
+                    - scaleway
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: edit the NodePool, or delete this FleetNode to replace it"

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { bootstrap } from './bootstrap.js';
 import { cloudfleet, cloudfleetStatus } from './cloudfleet.js';
-import { cloudAccounts, PROVIDER_NAMES } from './clouds/index.js';
+import { cloudAccounts, PROVIDER_NAMES, providerName } from './clouds/index.js';
 import { constraints, decimal, limits, mapOf, taints, text } from './fields.js';
 import { metadata } from './metadata.js';
 import { keysMatching, matching, withRules } from './rules.js';
-import { commonStatus, nodeSummary } from './status.js';
+import { commonStatus, nodeSummary, shortText, time } from './status.js';
 
 const CURRENCY = /^[A-Z]{3}$/;
 
@@ -51,10 +51,42 @@ export const fleetSpec = withRules(
   },
 );
 
+const clusterStatus = z.object({
+  provider: providerName.describe('The cloud.'),
+  state: z.enum(['Running', 'Busy', 'Stopped', 'Unknown']).describe('Nothing is written to it unless it is Running.'),
+  cloudState: shortText.describe("Its state, in the cloud's own word."),
+  healthy: z.boolean().optional().describe("The cloud's verdict on the control plane, where it gives one."),
+  version: shortText.describe("The control plane's version."),
+  operation: z
+    .object({
+      name: shortText.describe("What it is, in the cloud's own words."),
+      group: shortText.optional().describe('The group that it locks. Absent when it locks the cluster.'),
+      since: time.describe('When it began, or was first seen.'),
+    })
+    .optional()
+    .describe('The oldest operation that blocks writes.'),
+  otherGroups: z
+    .array(
+      z.object({
+        name: shortText.describe('Its name.'),
+        instanceType: shortText.describe('Its machine type.'),
+        size: z.int().describe('How many nodes it is set to have.'),
+      }),
+    )
+    .max(128)
+    .describe('Node groups that this installation does not own, and never touches.'),
+});
+export type ClusterStatus = z.infer<typeof clusterStatus>;
+
 export const fleetStatus = z.object({
   ...commonStatus,
   pools: z.int().optional().describe('How many NodePools name this Fleet.'),
   ...nodeSummary.shape,
+  clusters: z
+    .array(clusterStatus)
+    .max(8)
+    .optional()
+    .describe('The managed cluster, as each cloud with node groups shows it.'),
   cloudfleet: cloudfleetStatus.optional().describe('Present once a remote Fleet was created or adopted for this one.'),
 });
 

@@ -20,6 +20,7 @@ export const LABELS = {
 /** A FleetNode's memory. It is kept in annotations because a restore from backup drops `status`. */
 export const MARKS = {
   instanceId: `${GROUP}/instance-id`,
+  group: `${GROUP}/group`,
   ranAt: `${GROUP}/ran-at`,
   joinedAt: `${GROUP}/joined-at`,
   launchFailure: `${GROUP}/launch-failure`,

@@ -14,6 +14,8 @@ export interface Instance extends Placement {
   name: string;
   /** The name of its Node, where that differs from `name`. */
   nodeName?: string;
+  /** Its managed group. The cloud names such a machine, so `name` is its id, and `providerID` may be empty. */
+  group?: string;
   providerID: string;
   /** The cloud's full name for it: an ARN, a self link, an SRN or an ARM id. */
   resourceName?: string;
@@ -33,5 +35,6 @@ export interface InstanceRef extends Placement {
   name: string;
   /** Absent while the outcome of the launch is unknown; the machine is then looked up by name. */
   id?: string;
+  group?: string;
   operation?: string;
 }

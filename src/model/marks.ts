@@ -32,5 +32,6 @@ export function instanceRefOf(fleetNode: FleetNode): InstanceRef {
     capacityType,
     name: fleetNode.metadata.name,
     id: markOf(fleetNode, 'instanceId'),
+    group: markOf(fleetNode, 'group'),
   };
 }

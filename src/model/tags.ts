@@ -8,6 +8,8 @@ export const TAGS = {
   node: 'nodefleet-node',
   template: 'nodefleet-template',
   version: 'nodefleet-version',
+  /** On a managed group, in place of `node`. */
+  family: 'nodefleet-family',
   diskGiB: 'nodefleet-disk-gib',
 } as const;
 

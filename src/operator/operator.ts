@@ -5,6 +5,7 @@ import { hostname } from 'node:os';
 import { cloudfleetController } from '../controllers/cloudfleet/controller.js';
 import { fleetController } from '../controllers/fleet/controller.js';
 import { fleetNodeController } from '../controllers/fleetnode/controller.js';
+import { groupController } from '../controllers/group/controller.js';
 import { nodePoolController } from '../controllers/nodepool/controller.js';
 import { KubeClient } from '../kube/client.js';
 import { loadConnection } from '../kube/connection.js';
@@ -117,6 +118,7 @@ async function lead(
     ...cloudfleetController(context),
     ...nodePoolController(context),
     ...fleetNodeController(context),
+    ...groupController(context),
   };
   reportGauges(context, queues);
 

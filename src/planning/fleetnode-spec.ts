@@ -89,7 +89,7 @@ export function machineTags(name: string, spec: FleetNodeSpec, installation: str
   };
 }
 
-/** Whether a machine's tags say that this installation launched it under this name. */
-export function isTaggedAs({ tags }: Instance, name: string, installation: string): boolean {
-  return tags[TAGS.installation] === installation && tags[TAGS.node] === tagValue(name);
+/** Whether a machine's tags say that this installation launched it under this name. A group's members have none. */
+export function isTaggedAs({ tags, group }: Instance, name: string, installation: string): boolean {
+  return tags[TAGS.installation] === installation && (group !== undefined || tags[TAGS.node] === tagValue(name));
 }

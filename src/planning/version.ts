@@ -17,10 +17,15 @@ export function satisfiesVersion(node: string, wanted: string | undefined, contr
   return wanted === 'auto' ? minorOf(node) >= minorOf(controlPlane) : minorOf(node) === minorOf(wanted);
 }
 
-export function versionProblem(wanted: string | undefined, controlPlane: string): Problem | undefined {
+export function versionProblem(
+  wanted: string | undefined,
+  controlPlane: string,
+  mostBehind = OLDEST_KUBELET_SKEW,
+): Problem | undefined {
   const behind = minorOf(controlPlane) - minorOf(launchVersion(wanted, controlPlane));
-  if (behind >= 0 && behind <= OLDEST_KUBELET_SKEW) return undefined;
-  const relation = behind < 0 ? 'ahead of' : `more than ${OLDEST_KUBELET_SKEW} minor versions behind`;
+  if (behind >= 0 && behind <= mostBehind) return undefined;
+  const tooFar = mostBehind === 0 ? 'behind' : `more than ${mostBehind} minor versions behind`;
+  const relation = behind < 0 ? 'ahead of' : tooFar;
   return {
     reason: 'VersionSkew',
     message: `version ${wanted} is ${relation} the control plane (${controlPlane})`,

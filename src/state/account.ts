@@ -5,6 +5,7 @@ import { messageOf, type Problem } from '../model/problem.js';
 import { ProviderError } from '../model/provider-error.js';
 import type { CatalogQuery, MachineProvider } from '../providers/contract.js';
 import { CatalogCache } from './catalog-cache.js';
+import { type GroupAccess, ManagedGroups } from './groups/managed-groups.js';
 import { Inventory } from './inventory.js';
 import { Repeater } from './repeater.js';
 import { SetAsides } from './set-asides.js';
@@ -16,7 +17,7 @@ export const UNUSED_MS = 10 * MINUTE;
 
 export interface AccountOptions {
   name: string;
-  provider: MachineProvider;
+  provider: MachineProvider | GroupAccess;
   signal: AbortSignal;
   inventoryInterval: number;
   unknownGrace: number;
@@ -36,11 +37,11 @@ export function cloudProblem(cloud: string, error: unknown): Problem {
 
 /** One cloud account, shared by every Fleet that uses it: a slow full list, and quick batched polls of what is changing. */
 export class Account {
-  readonly provider: MachineProvider;
   readonly inventory: Inventory;
   readonly setAsides = new SetAsides();
   readonly openedAt = Date.now();
   readonly #options: AccountOptions;
+  readonly #reader: MachineProvider | ManagedGroups;
   readonly #catalogs = new Map<string, CatalogCache>();
   readonly #regions = new Set<string>();
   readonly #watched = new Map<string, { ref: InstanceRef; why: string; since: number }>();
@@ -51,11 +52,22 @@ export class Account {
 
   constructor(options: AccountOptions) {
     this.#options = options;
-    this.provider = options.provider;
     this.inventory = new Inventory(options.onMachine);
+    const { provider } = options;
+    this.#reader = 'rules' in provider ? new ManagedGroups(provider, this.inventory, options) : provider;
     this.#lister = new Repeater(options.signal, () => this.#list());
     this.#poller = new Repeater(options.signal, () => this.#poll());
     this.#lister.within(0);
+  }
+
+  /** Set on a cloud that sells machines only in managed groups. */
+  get groups(): ManagedGroups | undefined {
+    return this.#reader instanceof ManagedGroups ? this.#reader : undefined;
+  }
+
+  get provider(): MachineProvider {
+    if (this.#reader instanceof ManagedGroups) throw new Error('only the group controller writes to managed groups');
+    return this.#reader;
   }
 
   /** The inventory covers every region that has been asked about. */
@@ -76,7 +88,7 @@ export class Account {
   catalog(query: CatalogQuery): CatalogCache {
     const cache = getOrCreate(this.#catalogs, JSON.stringify(query), () => {
       const read = async () => {
-        const catalog = await this.provider.offerings(query);
+        const catalog = await this.#reader.offerings(query);
         for (const { region } of catalog.offerings) this.cover(region);
         return catalog;
       };
@@ -87,7 +99,8 @@ export class Account {
   }
 
   cover(region: string): void {
-    if (this.#regions.has(region)) return;
+    // A managed cluster is listed whole.
+    if (this.groups || this.#regions.has(region)) return;
     this.#regions.add(region);
     this.#lister.within(0);
   }
@@ -95,7 +108,7 @@ export class Account {
   /** A direct read, which also corrects the inventory. */
   async read(ref: InstanceRef): Promise<Instance | 'gone'> {
     const readAt = Date.now();
-    const seen = await this.provider.get(ref);
+    const seen = await this.#reader.get(ref);
     if (seen !== 'gone') this.inventory.saw(seen, readAt);
     else if (ref.id !== undefined) this.inventory.sawGone(ref.id, ref.name, readAt);
     return seen;
@@ -116,7 +129,7 @@ export class Account {
   async #list(): Promise<number> {
     const readAt = Date.now();
     const regions = new Set(this.#regions);
-    const instances = await this.#noteFailure(this.provider.inventory([...regions]));
+    const instances = await this.#noteFailure(this.#reader.inventory([...regions]));
     const news = !this.listed || this.#failure !== undefined;
     this.#listedRegions = regions;
     this.#failure = undefined;
@@ -131,10 +144,12 @@ export class Account {
     const watched = [...this.#watched.values()];
     if (watched.length === 0) return undefined;
     const readAt = Date.now();
-    const instances = await this.#noteFailure(this.provider.poll(watched.map(({ ref }) => ref)));
+    const instances = await this.#noteFailure(this.#reader.poll(watched.map(({ ref }) => ref)));
     const ids = new Set(instances.map(({ id }) => id));
     for (const instance of instances) this.inventory.saw(instance, readAt);
     for (const { ref } of watched) if (ref.id !== undefined && !ids.has(ref.id)) this.inventory.missed(ref.id, readAt);
+    // A group is watched under its own name, until it has gone.
+    for (const { ref } of watched) if (ref.name === ref.group && !this.groups?.named(ref.group)) this.forget(ref.name);
     const youngest = watched.reduce((latest, { since }) => Math.max(latest, since), 0);
     return Math.min(Math.max((readAt - youngest) / 5, 2 * QUICKEST_POLL_MS), SLOWEST_POLL_MS);
   }

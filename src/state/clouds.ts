@@ -129,23 +129,16 @@ export class Clouds {
 
   #open(key: string, name: ProviderName, cloud: Cloud, accounts: CloudAccounts, credentials: Credentials): Account {
     const { installation, endpoints, quotaFactor, beforeWrite, inventoryInterval, unknownGrace } = this.#options;
-    if (cloud.groups) throw new Error('the operator does not run managed groups yet');
     const stop = new AbortController();
     const signal = AbortSignal.any([this.#options.signal, stop.signal]);
     setMaxListeners(0, signal);
     const onCall = (call: CloudCall) => this.#options.onCall(name, call);
+    const context = { accounts, credentials, installation, endpoints, quotaFactor, signal, beforeWrite, onCall };
     const account = new Account({
       name,
-      provider: cloud.connect({
-        accounts,
-        credentials,
-        installation,
-        endpoints,
-        quotaFactor,
-        signal,
-        beforeWrite,
-        onCall,
-      }),
+      provider: cloud.groups
+        ? { provider: cloud.connect(context), rules: cloud.groups, installation }
+        : cloud.connect(context),
       signal,
       inventoryInterval,
       unknownGrace,

@@ -39,6 +39,8 @@ export class Cluster {
       indexes: {
         fleet: ({ spec }) => spec.fleet,
         pool: ({ spec }) => spec.pool,
+        group: (fleetNode) => markOf(fleetNode, 'group'),
+        member: (fleetNode) => markOf(fleetNode, 'group') && markOf(fleetNode, 'instanceId'),
         leaving: (fleetNode) => String(isLeaving(fleetNode)),
       },
     });
@@ -107,8 +109,20 @@ export class Cluster {
   nodeOf(fleetNodeName: string, instance?: Instance): Node | undefined {
     return (
       this.nodes.byIndex('owner', fleetNodeName)[0] ??
-      (instance && this.nodes.byIndex('providerID', instance.providerID)[0])
+      (instance?.group
+        ? this.nodeOfMember(instance)
+        : instance && this.nodes.byIndex('providerID', instance.providerID)[0])
     );
+  }
+
+  /** A managed cluster knows the names of its own Nodes. */
+  nodeOfMember({ nodeName = '', providerID }: Instance): Node | undefined {
+    return (providerID ? this.nodes.byIndex('providerID', providerID)[0] : undefined) ?? this.nodes.get(nodeName);
+  }
+
+  /** Takes a machine's launch name, which for a group's member is its id. */
+  fleetNodeOf(machine: string): FleetNode | undefined {
+    return this.fleetNodes.get(machine) ?? this.fleetNodes.byIndex('member', machine)[0];
   }
 
   fleetNodeOn(nodeName: string | undefined): FleetNode | undefined {

@@ -8,6 +8,7 @@ import { SECOND } from '../model/duration.js';
 import type { Catalog } from '../model/offering.js';
 import type { Problem } from '../model/problem.js';
 import { labelsOfOffering, type MachineLabels } from '../planning/constraints.js';
+import { clusterProblem } from '../planning/group/roster.js';
 import { type Candidate, permittedByFleet } from '../planning/offering-choice.js';
 import { type Pricing, pricingOf } from '../planning/pricing.js';
 import { cloudProblem } from './account.js';
@@ -73,7 +74,8 @@ function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: n
     return { ...base, catalog, loading, problem: loading ? undefined : cloudProblem(provider, 'no answer yet') };
   }
 
-  if (cloud.groups) return { ...base, catalog, loading: false };
+  if (cloud.groups)
+    return { ...base, catalog, loading: false, problem: clusterProblem(provider, account.groups?.cluster) };
   const join = joinTargetFor(state, spec.bootstrap ?? {}, cloud, spec);
   if ('target' in join) return { ...base, catalog, loading: false, joinTarget: join.target };
   return {

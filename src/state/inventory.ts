@@ -5,6 +5,9 @@ import { TAGS } from '../model/tags.js';
 /** The name of a machine's FleetNode. The tag survives a rename in the cloud's console. */
 export const launchNameOf = (instance: Instance) => instance.tags[TAGS.node] ?? instance.name;
 
+/** Only the launch's operation tells that a VM died, and a list does not read that. */
+const diedUnlisted = ({ state, group }: Instance) => state === 'failed' && group === undefined;
+
 interface Entry {
   /** `unlisted`: a list or a poll left it out, which proves nothing. `gone`: a direct read confirmed it. */
   seen: Instance | 'unlisted' | 'gone';
@@ -44,8 +47,7 @@ export class Inventory {
 
   saw(instance: Instance, readAt: number): void {
     const known = this.get(instance.id);
-    // Only the launch's operation tells that it died, and a list does not read that.
-    if (typeof known === 'object' && known.state === 'failed' && instance.state !== 'running') return;
+    if (typeof known === 'object' && diedUnlisted(known) && instance.state !== 'running') return;
     this.#put(instance.id, { seen: instance, name: launchNameOf(instance), readAt });
   }
 
@@ -55,7 +57,7 @@ export class Inventory {
 
   missed(id: string, readAt: number): void {
     const entry = this.#entries.get(id);
-    if (typeof entry?.seen === 'object' && entry.seen.state !== 'failed')
+    if (typeof entry?.seen === 'object' && !diedUnlisted(entry.seen))
       this.#put(id, { ...entry, seen: 'unlisted', readAt });
   }
 
@@ -83,6 +85,6 @@ export class Inventory {
 
 function summary(entry: Entry | undefined): string | undefined {
   return typeof entry?.seen === 'object'
-    ? `${entry.seen.cloudState} ${entry.seen.state} ${entry.seen.message}`
+    ? `${entry.seen.cloudState} ${entry.seen.state} ${entry.seen.message} ${entry.seen.nodeName} ${entry.seen.providerID}`
     : entry?.seen;
 }

@@ -100,7 +100,7 @@ function refusal(
   state: State,
   pool: NodePool,
   { fleet }: FleetView,
-  { provider, cloud, joinTarget }: CloudView,
+  { provider, cloud, account, joinTarget }: CloudView,
   fitting: readonly Candidate[],
 ): Problem | undefined {
   const invalid = (message: string) => ({
@@ -110,6 +110,11 @@ function refusal(
   });
   const refused = cloud?.refuses(fleet.spec, pool.spec.template ?? {});
   if (refused) return invalid(refused);
+  if (account?.groups?.cluster) {
+    const version = launchVersion(pool.spec.template?.version, state.controlPlane.facts.version);
+    const skew = versionProblem(version, account.groups.cluster.version, account.groups.rules.versionsBehind);
+    return skew && { ...skew, message: `${provider}: ${skew.message}` };
+  }
   const sample = fitting.find(({ offering }) => offering.provider === provider);
   if (!cloud || cloud.groups || !joinTarget || !sample) return undefined;
   try {

@@ -13,6 +13,7 @@ import {
 } from '../planning/workloads.js';
 import { claimOf } from './cluster.js';
 import { accessFor } from './fleet-view.js';
+import { groupBarrier } from './groups/membership.js';
 import { READING_CLOUD } from './market.js';
 import { ownPodKey, type State } from './state.js';
 
@@ -44,10 +45,15 @@ export function inspectNode(state: State, fleetNode: FleetNode | undefined): Nod
 }
 
 /** A node that was drained and then could not be removed would cost money and serve nothing. */
-function unusableCloud(state: State, { spec }: FleetNode): Problem | undefined {
+function unusableCloud(state: State, fleetNode: FleetNode): Problem | undefined {
+  const { spec } = fleetNode;
   const { account, problem } = accessFor(state, spec);
   const reading = { reason: READING_CLOUD, message: `reading ${spec.provider}` };
-  return account ? (account.failure ?? (account.listed ? undefined : reading)) : (problem ?? reading);
+  if (!account) return problem ?? reading;
+  return (
+    account.failure ??
+    (account.listed ? account.groups && groupBarrier(state.cluster, account.groups, fleetNode) : reading)
+  );
 }
 
 function lastHome(ownPod: Pod, home: Node, nodes: readonly Node[]): Problem | undefined {

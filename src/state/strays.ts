@@ -5,6 +5,7 @@ import type { Offering } from '../model/offering.js';
 import { TAGS, tagValue } from '../model/tags.js';
 import type { Account } from './account.js';
 import type { FleetView } from './fleet-view.js';
+import { adoptionNames } from './groups/membership.js';
 import { launchNameOf } from './inventory.js';
 import type { State } from './state.js';
 
@@ -29,10 +30,13 @@ export function findStrays({ cluster, installation }: State, { fleet, clouds }: 
   );
   return clouds.flatMap(({ account, catalog }) => {
     if (!account) return [];
+    const nameOfMember = account.groups && adoptionNames(cluster, fleet.metadata.name, account.groups);
     return account.inventory.all().flatMap((instance) => {
       const { tags, state, id, providerID, instanceType, zone, capacityType } = instance;
       if (tags[TAGS.installation] !== installation || tags[TAGS.fleet] !== fleetTag || state === 'deleting') return [];
-      const name = launchNameOf(instance);
+      const pool = pools.get(tags[TAGS.pool] ?? '');
+      const name = nameOfMember ? nameOfMember(instance, pool) : launchNameOf(instance);
+      if (name === undefined) return [];
       const fleetNode = cluster.fleetNodes.get(name);
       if (fleetNode && (markOf(fleetNode, 'instanceId') ?? id) === id) return [];
       const node = fleetNode ? cluster.nodes.byIndex('providerID', providerID)[0] : cluster.nodeOf(name, instance);
@@ -46,7 +50,7 @@ export function findStrays({ cluster, installation }: State, { fleet, clouds }: 
           name,
           instance,
           account,
-          pool: pools.get(tags[TAGS.pool] ?? ''),
+          pool,
           node,
           duplicate: fleetNode !== undefined,
           offering,

@@ -15,7 +15,10 @@ export function clusterStatuses({ fleet, clouds }: FleetView, now: number): Clus
     const locks = groups.all().flatMap(({ name, operation }) => (operation ? [{ ...operation, group: name }] : []));
     const blocking = groups.cluster.operation
       ? { ...groups.cluster.operation, group: undefined }
-      : least(locks, byRanks(({ since = now }) => since));
+      : least(
+          locks,
+          byRanks(({ since = now }) => since),
+        );
     // A restart forgets when an operation was first seen, and the status does not.
     const shown = fleet.status?.clusters?.find((each) => each.provider === provider)?.operation;
     const shownSince = shown?.name === blocking?.name && shown?.group === blocking?.group ? shown?.since : undefined;

@@ -37,7 +37,7 @@ export function fleetController(context: Context, sweepCap: number): Queues {
   controlPlane.onChange(all);
   clouds.onChange(all);
   clouds.onMachine((name) => {
-    if (!cluster.fleetNodes.get(name)) cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
+    if (!cluster.fleetNodeOf(name)) cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
   });
   all();
   return { fleet: queue };

@@ -5,6 +5,7 @@ import { kstatus, pausedCondition, summarise, unless } from '../../planning/cond
 import { unknownValues } from '../../planning/constraints.js';
 import type { FleetView } from '../../state/fleet-view.js';
 import { READING_CLOUD, unknownValueProblem } from '../../state/market.js';
+import { clusterStatuses } from './clusters.js';
 
 /** A Fleet is Ready when it can be bought from. It never waits for its pools, which tools apply after it. */
 export function fleetStatus(
@@ -22,6 +23,7 @@ export function fleetStatus(
   return {
     ...summary,
     pools: pools.length,
+    clusters: clusterStatuses(view, Date.now()),
     desired: sum('desired'),
     upToDate: sum('upToDate'),
     conditions: [

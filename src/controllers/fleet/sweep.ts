@@ -24,8 +24,13 @@ export class Sweeper {
     const known = this.#strayedAt.get(metadata.name);
     const suspects = strays.map((stray) => {
       const pool = stray.pool === undefined ? undefined : this.#context.cluster.pools.get(stray.pool);
+      // A group's member is adopted, and leaves through its FleetNode.
       const mayCollect =
-        !spec.paused && !pool?.spec.paused && !pool?.metadata.deletionTimestamp && !stray.account.failure;
+        !stray.instance.group &&
+        !spec.paused &&
+        !pool?.spec.paused &&
+        !pool?.metadata.deletionTimestamp &&
+        !stray.account.failure;
       return {
         stray,
         name: stray.name,

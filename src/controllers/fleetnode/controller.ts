@@ -50,7 +50,7 @@ export function fleetNodeController(context: Context): Queues {
       .filter(({ spec }) => spec.provider === provider)
       .forEach(add),
   );
-  clouds.onMachine((name) => add(cluster.fleetNodes.get(name)));
+  clouds.onMachine((name) => add(cluster.fleetNodeOf(name)));
 
   cluster.fleetNodes.list().forEach(add);
   return queues;

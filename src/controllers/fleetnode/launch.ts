@@ -116,7 +116,7 @@ export async function failLaunch(
   context.metrics.launchFailures.inc({ fleet, pool, provider, reason: error.kind });
 }
 
-function orderOf({ spec }: FleetNode): Order {
+export function orderOf({ spec }: FleetNode): Order {
   const { instanceType, instanceFamily: family, region, zone, capacityType } = spec;
   return { instanceType, family, region, zone, capacityType, template: launchKey(spec.launch) };
 }

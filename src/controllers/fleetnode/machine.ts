@@ -52,7 +52,7 @@ export async function observeMachine(
       ? account.inventory.named(ref.name).find((one) => isTaggedAs(one, ref.name, context.installation))
       : account.inventory.get(ref.id);
   if (typeof known === 'object') return machineOf(context, ref, known);
-  if (ref.id === undefined || now < progress.hiddenUntil)
+  if (ref.id === undefined || (now < progress.hiddenUntil && !ref.group))
     return { seen: markOf(fleetNode, 'ranAt') ? 'pending' : 'unseen' };
   // Absence from a list proves nothing: only a direct read can call a machine gone.
   if (known === 'gone') return { seen: 'gone' };

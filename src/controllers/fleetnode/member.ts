@@ -27,7 +27,13 @@ export interface Membership {
 }
 
 /** Returns what the FleetNode waits for, if that is more than the cloud's usual pace. */
-export async function awaitMember({ context, fleetNode, account, groups, machine }: Membership): Promise<Problem | undefined> {
+export async function awaitMember({
+  context,
+  fleetNode,
+  account,
+  groups,
+  machine,
+}: Membership): Promise<Problem | undefined> {
   if (machine.seen === 'instance' && machine.instance.state === 'running')
     account.setAsides.worked(orderOf(fleetNode), Date.now());
   if (!isUnbound(fleetNode)) return undefined;
@@ -45,11 +51,14 @@ export async function removeMember(membership: Membership): Promise<Removal> {
   const doubt = (message: string) => wait(waiting ?? { reason: 'MachineInDoubt', message });
   const removing = { reason: 'Removing', message: `removing the machine of ${name}` };
 
-  if (isUnbound(fleetNode)) return released ? { gone: true } : doubt(`making sure that no machine is coming for ${name}`);
+  if (isUnbound(fleetNode))
+    return released ? { gone: true } : doubt(`making sure that no machine is coming for ${name}`);
   if (machine.seen === 'unreadable') return wait(machine.problem);
   if (machine.seen === 'gone') {
     const isExpected = progress.terminatedAt !== undefined || groups.notes.wasRemoved(name) || !isReady(node);
-    return isExpected ? { gone: true } : doubt(`the cloud says that the machine of ${name} is gone, but its Node is Ready`);
+    return isExpected
+      ? { gone: true }
+      : doubt(`the cloud says that the machine of ${name} is gone, but its Node is Ready`);
   }
   if (machine.seen !== 'instance') return wait(removing);
   if (machine.instance.state === 'deleting') progress.terminatedAt ??= now;

@@ -27,7 +27,8 @@ export async function shapeNode(
         taints: mergeTaints(fleet.spec.taints, pool.spec.template?.taints),
       },
     atLaunch: spec.launch?.template,
-    providerID: instance?.providerID,
+    // A managed cluster sets it by itself.
+    providerID: instance?.group ? undefined : instance?.providerID,
     retiring: !staying && markOf(fleetNode, 'retiring') !== undefined,
     cordon: !staying && markOf(fleetNode, 'drainSince') !== undefined,
   });

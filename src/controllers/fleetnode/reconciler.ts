@@ -18,6 +18,7 @@ import { type Drain, drain, isDead } from './drain.js';
 import { JoinTokens } from './join-tokens.js';
 import { failLaunch, launch } from './launch.js';
 import { type Machine, observeMachine, refOf } from './machine.js';
+import { awaitMember, removeMember } from './member.js';
 import { shapeNode } from './node.js';
 import type { Progress } from './progress.js';
 import { record } from './record.js';
@@ -45,7 +46,7 @@ export class FleetNodeReconciler {
   readonly #context: Context;
   readonly #tokens: JoinTokens;
   readonly #progress = new Map<string, Progress>();
-  /** FleetNodes whose Node will not have their name, by the provider id that it will have. */
+  /** FleetNodes whose Node will not have their name, by the provider id or the name that it will have. */
   readonly #awaited = new Map<string, string>();
 
   constructor(context: Context) {
@@ -53,8 +54,8 @@ export class FleetNodeReconciler {
     this.#tokens = new JoinTokens(context);
   }
 
-  awaitedBy({ spec }: Node): string | undefined {
-    return this.#awaited.get(spec.providerID ?? '');
+  awaitedBy({ metadata, spec }: Node): string | undefined {
+    return this.#awaited.get(spec.providerID ?? '') ?? this.#awaited.get(metadata.name);
   }
 
   async reconcile(name: string): Promise<RecheckAt> {
@@ -89,19 +90,23 @@ export class FleetNodeReconciler {
   }
 
   async #act(pass: Pass): Promise<Outcome> {
-    const { fleetNode, progress } = pass;
+    const { fleetNode } = pass;
     if (pass.node) {
       pass.node = await shapeNode(this.#context, fleetNode, pass.node, instanceOf(pass.machine));
-      if (!markOf(fleetNode, 'joinedAt')) await this.#tokens.revoke(fleetNode.metadata.name, progress);
+      await this.#revokeToken(pass);
     }
     if (markOf(fleetNode, 'drainSince')) return this.#retire(pass);
     if (isLeaving(fleetNode)) return { problem: this.#awaitingPermission(fleetNode) };
     return markOf(fleetNode, 'ranAt') || markOf(fleetNode, 'launchFailure') ? {} : this.#launch(pass);
   }
 
-  async #launch({ fleetNode, progress, access, machine, node }: Pass): Promise<Outcome> {
+  async #launch(pass: Pass): Promise<Outcome> {
+    const { fleetNode, progress, access, machine, node } = pass;
     const { cloud, account, problem } = access;
-    if (!cloud || !account || node) return { problem };
+    if (!cloud || !account) return { problem };
+    const awaited =
+      account.groups && (await awaitMember({ ...pass, context: this.#context, account, groups: account.groups }));
+    if (node || awaited) return { problem: awaited ?? problem };
     const instance = instanceOf(machine);
     if (machine.seen === 'gone' || instance?.state === 'failed') {
       const vanished = new ProviderError('the machine vanished before it ever ran', { kind: 'unavailable' });
@@ -124,22 +129,33 @@ export class FleetNodeReconciler {
     return { problem: progress.retry?.problem, recheckAt: progress.retry?.at };
   }
 
-  async #retire({ fleetNode, progress, access, machine, node }: Pass): Promise<Outcome> {
+  async #retire(pass: Pass): Promise<Outcome> {
+    const { fleetNode, progress, access, machine, node } = pass;
+    const { account } = access;
     const { client, cluster } = this.#context;
     const empty = !node || isDead(machine, node) || progress.terminatedAt !== undefined;
     const drained: Drain = empty
       ? { done: true }
       : await drain(this.#context, fleetNode, node, cluster.pods.byIndex('node', node.metadata.name));
+    if (!drained.done) account?.groups?.notes.undrained(fleetNode.metadata.name);
     if (!drained.done) return { drain: drained, recheckAt: drained.recheckAt };
     // Until the pool deletes the FleetNode, it can still take the permission back.
     if (!fleetNode.metadata.deletionTimestamp) return { drain: drained };
 
-    const removal = await removeMachine(this.#context, fleetNode, progress, access, node);
+    const removal = account?.groups
+      ? await removeMember({ ...pass, context: this.#context, account, groups: account.groups })
+      : await removeMachine(this.#context, fleetNode, progress, access, node);
     if (!removal.gone) return { drain: drained, problem: removal.waiting, recheckAt: removal.recheckAt };
     if (node) await client.delete(NODES, node.metadata, { uid: node.metadata.uid });
-    if (!markOf(fleetNode, 'joinedAt')) await this.#tokens.revoke(fleetNode.metadata.name, progress);
+    await this.#revokeToken(pass);
     await removeFinalizer(client, FLEET_NODES, cluster.fleetNodes, fleetNode, FINALIZER);
     return { released: true };
+  }
+
+  /** A managed group joins its machines with no token of ours. */
+  async #revokeToken({ fleetNode, progress, access }: Pass): Promise<void> {
+    if (markOf(fleetNode, 'joinedAt') || markOf(fleetNode, 'group') || access.cloud?.groups) return;
+    await this.#tokens.revoke(fleetNode.metadata.name, progress);
   }
 
   #awaitingPermission(fleetNode: FleetNode): Problem {
@@ -161,13 +177,17 @@ export class FleetNodeReconciler {
     const ref = refOf(fleetNode, progress);
     const instance = instanceOf(machine);
     const id = ref.id ?? instance?.id;
-    const settled = instance?.state === 'running' && (isReady(node) || !markOf(fleetNode, 'joinedAt'));
+    // Some clouds tell which Node a member is only once it has registered.
+    const findable = node !== undefined || !instance?.group;
+    const settled = instance?.state === 'running' && findable && (isReady(node) || !markOf(fleetNode, 'joinedAt'));
     const quiet = settled || id === undefined || machine.seen === 'gone' || instance?.state === 'failed';
     access.account?.watch({ ...ref, id }, quiet ? undefined : `${node !== undefined} ${isReady(node)}`);
     progress.account = access.account;
-    if (instance?.nodeName === undefined) return;
-    if (node) this.#awaited.delete(instance.providerID);
-    else this.#awaited.set(instance.providerID, ref.name);
+    if (!instance || (instance.nodeName ?? instance.group) === undefined) return;
+    for (const key of [instance.providerID, instance.group && instance.nodeName]) {
+      if (key && node) this.#awaited.delete(key);
+      else if (key) this.#awaited.set(key, ref.name);
+    }
   }
 
   #progressOf(fleetNode: FleetNode): Progress {
@@ -190,6 +210,7 @@ export class FleetNodeReconciler {
 
   #forget(name: string): undefined {
     this.#progress.get(name)?.account?.forget(name);
+    this.#progress.get(name)?.account?.groups?.notes.forget(name);
     this.#progress.delete(name);
     for (const [providerID, owner] of this.#awaited) if (owner === name) this.#awaited.delete(providerID);
   }

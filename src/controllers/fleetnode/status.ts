@@ -30,6 +30,7 @@ export function fleetNodeStatus(fleetNode: FleetNode, findings: Findings, now: n
     // k3s's own cloud controller knows no machines, and makes the id from the name.
     providerID !== `k3s://${node.metadata.name}` &&
     machine.seen === 'instance' &&
+    machine.instance.providerID &&
     providerID.toLowerCase() !== machine.instance.providerID.toLowerCase()
   ) {
     const message = `Node ${node.metadata.name} has the provider id ${providerID}, and its machine has ${machine.instance.providerID}`;

@@ -25,9 +25,19 @@ export function groupController(context: Context): Queues {
     const accesses = provider ? accessesOn(context, provider) : [];
     if (accesses.some(([, { cloud }]) => cloud && !cloud.groups)) withoutGroups.add(key);
     const sites = accesses.flatMap(([fleet, { account, problem }]) =>
-      provider && account?.groups && account.listed ? [{ context, provider, fleet, account, groups: account.groups, problem }] : [],
+      provider && account?.groups && account.listed
+        ? [{ context, provider, fleet, account, groups: account.groups, problem }]
+        : [],
     );
-    return provider && reconcile(context, provider, sites, getOrCreate(keepers, provider, () => new Map()));
+    return (
+      provider &&
+      reconcile(
+        context,
+        provider,
+        sites,
+        getOrCreate(keepers, provider, () => new Map()),
+      )
+    );
   });
 
   const soon = (provider: string) => withoutGroups.has(provider) || queue.addAfter(provider, GATHER_MS);
@@ -47,7 +57,9 @@ function accessesOn(context: Context, provider: ProviderName) {
   const { cluster, clouds } = context;
   const fleets = cluster.fleets.list().filter(({ spec }) => spec[provider]);
   const accesses = new Map(fleets.map(({ metadata, spec }) => [metadata.name, clouds.access(provider, spec)]));
-  const others = cluster.fleetNodes.list().filter(({ spec }) => spec.provider === provider && !accesses.has(spec.fleet));
+  const others = cluster.fleetNodes
+    .list()
+    .filter(({ spec }) => spec.provider === provider && !accesses.has(spec.fleet));
   for (const [fleet, fleetNodes] of groupBy(others, ({ spec }) => spec.fleet)) {
     const informed = fleetNodes.find(({ spec }) => spec.launch);
     if (informed) accesses.set(fleet, accessFor(context, informed.spec));
@@ -55,7 +67,12 @@ function accessesOn(context: Context, provider: ProviderName) {
   return [...accesses];
 }
 
-async function reconcile(context: Context, provider: ProviderName, sites: Site[], keepers: Keepers): Promise<RecheckAt> {
+async function reconcile(
+  context: Context,
+  provider: ProviderName,
+  sites: Site[],
+  keepers: Keepers,
+): Promise<RecheckAt> {
   await context.ledger.settle(bindingsOf(provider));
   const seen = new Set<string>();
   const failures: unknown[] = [];
@@ -83,7 +100,7 @@ function watch(account: Account, { rosters, waiting, withdrawn }: FamilyView): b
     const leaving = seats.filter(isDeleted).length;
     const isAwaited = isMoving || waiting.length + withdrawn.length + leaving > 0 || members.length !== group.size;
     const why = `${group.cloudState} ${group.size} ${members.length} ${waiting.length} ${leaving}`;
-    account.watch({ ...group, id: undefined, group: group.name }, isAwaited ? why : undefined);
+    account.watch({ ...group, id: undefined, operation: undefined, group: group.name }, isAwaited ? why : undefined);
     return isAwaited;
   });
   return awaited.length === 0;

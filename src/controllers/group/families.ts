@@ -49,7 +49,8 @@ export function viewFamilies(site: Site, now: number): FamilyView[] {
   const kin = groupBy(ours, ({ tags, name }) => tags[TAGS.family] ?? name);
   const members = groups.membersByGroup();
   const isWithdrawn = (each: FleetNode) =>
-    isLeaving(each) || (markOf(each, 'launchFailure') ?? groups.notes.verdict(each.metadata.name).failure) !== undefined;
+    isLeaving(each) ||
+    (markOf(each, 'launchFailure') ?? groups.notes.verdict(each.metadata.name).failure) !== undefined;
   const namesOf = (fleetNodes: FleetNode[]) => fleetNodes.map(({ metadata }) => metadata.name);
 
   return [...new Set([...claims.keys(), ...kin.keys()])].map((key) => {
@@ -78,7 +79,9 @@ function rosterOf(site: Site, group: Group, members: readonly Instance[], now: n
   const seated = new Set(seats.map(({ id }) => id));
   return {
     group,
-    members: members.map((member) => (seated.has(member.id) ? member : { ...member, owner: formerOwner(cluster, member) })),
+    members: members.map((member) =>
+      seated.has(member.id) ? member : { ...member, owner: formerOwner(cluster, member) },
+    ),
     seats,
     stuck: now >= (site.groups.troubledSince(group.name) ?? Infinity) + settings.launchGrace,
     mustKeep: mustKeep(cluster, site.groups, group),

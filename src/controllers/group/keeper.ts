@@ -49,7 +49,8 @@ export class Keeper {
         const fresh = await this.#readAfresh(site, family, plan);
         if (!fresh) return Date.now() + SECOND;
         [family, plan] = [fresh, planFamily(fresh)];
-        if (failure) for (const name of family.waiting.slice(plan.bindings.length)) site.groups.notes.tell(name, { failure });
+        if (failure)
+          for (const name of family.waiting.slice(plan.bindings.length)) site.groups.notes.tell(name, { failure });
         if (plan.bindings.length > 0) return await bind(site, plan);
         if (failure || (await this.#act(site, family, plan))) return Date.now();
       }
@@ -91,7 +92,8 @@ export class Keeper {
     const names = new Set(family.rosters.map(({ group }) => group.name));
     if (this.#unseen) names.add(this.#unseen.name);
     // An earlier attempt, or an earlier operator, may have made a group that no list has shown.
-    else if (plan.released.length > 0 || plan.steps.some(({ kind }) => kind === 'create')) names.add(nextName(site, family));
+    else if (plan.released.length > 0 || plan.steps.some(({ kind }) => kind === 'create'))
+      names.add(nextName(site, family));
     for (const name of names) await groups.read(name);
     this.#setbacks.delete(READ);
 
@@ -154,7 +156,9 @@ export class Keeper {
     const before = this.#setbacks.get(topic);
     const count = (before?.count ?? 0) + 1;
     const problem =
-      error.kind === 'busy' ? { reason: 'GroupBusy', message: `${provider}: ${error.message}` } : cloudProblem(provider, error);
+      error.kind === 'busy'
+        ? { reason: 'GroupBusy', message: `${provider}: ${error.message}` }
+        : cloudProblem(provider, error);
     this.#setbacks.set(topic, {
       count,
       retryAt: Date.now() + (error.retryAfterMs ?? backoffMs(count, RETRY)),
@@ -177,7 +181,8 @@ export class Keeper {
       groups.notes.tell(name, { waiting: general ?? (unplaced.has(name) ? forSlot : lockOfStuck || undefined) });
 
     for (const { group } of family.rosters) {
-      const waiting = general ?? plan.blocked.get(group.name) ?? setbackOf(plan.steps.filter((step) => groupOf(step) === group.name));
+      const waiting =
+        general ?? plan.blocked.get(group.name) ?? setbackOf(plan.steps.filter((step) => groupOf(step) === group.name));
       for (const { metadata } of context.cluster.fleetNodes.byIndex('group', group.name))
         if (metadata.deletionTimestamp) groups.notes.tell(metadata.name, { waiting });
     }

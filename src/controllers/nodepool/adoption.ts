@@ -12,15 +12,19 @@ import { NODE_POOLS } from '../../state/resources.js';
 import type { Stray } from '../../state/strays.js';
 import { allDone, createFleetNode } from './actions.js';
 
-/** A machine with a Node may run workloads, so it can only leave through a drain. The rest are taken if there is room. */
+/**
+ * A machine with a Node may run workloads, and so may a group's at any moment: they can only leave through a drain.
+ * The rest are taken if there is room.
+ */
 export function adoptable({ pool, strays, planning, fleet }: PoolView): Stray[] {
   const isRead = ({ account }: Stray) =>
     !account.failure && fleet?.clouds.some((cloud) => cloud.account === account && cloud.catalog);
   const unclaimed = strays.filter((stray) => !stray.duplicate && isRead(stray));
-  const joined = unclaimed.filter(({ node }) => node);
+  const mustAdopt = ({ node, instance }: Stray) => node !== undefined || instance.group !== undefined;
+  const joined = unclaimed.filter(mustAdopt);
   const takesAll = planning.deleting || pool.spec.replicas === undefined;
   const room = takesAll ? Infinity : Math.max(0, planning.desired - planning.nodes.length - joined.length);
-  return [...joined, ...unclaimed.filter(({ node }) => !node).slice(0, room)];
+  return [...joined, ...unclaimed.filter((stray) => !mustAdopt(stray)).slice(0, room)];
 }
 
 export function adopt(context: Context, pool: NodePool, strays: readonly Stray[]): Promise<undefined> {
@@ -39,6 +43,7 @@ export function adopt(context: Context, pool: NodePool, strays: readonly Stray[]
         specForAdoption(pool, stray.offering ?? retiredOffering(pool, stray), fresh),
         {
           instanceId: fresh.id,
+          group: fresh.group,
           ranAt: node || fresh.state === 'running' ? born : undefined,
           joinedAt: joined ? born : undefined,
         },

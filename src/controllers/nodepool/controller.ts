@@ -4,6 +4,7 @@ import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
 import { soonest } from '../../model/collections.js';
 import { planPool } from '../../planning/pool/plan.js';
 import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
+import { hasGroupsLeft } from '../../state/groups/membership.js';
 import { type PoolView, viewPool } from '../../state/pool-view.js';
 import { NODE_POOLS } from '../../state/resources.js';
 import { act, orphanNodes, releaseDeletedNodes } from './actions.js';
@@ -55,8 +56,13 @@ async function withFinalizer({ client, cluster }: Context, pool: NodePool | unde
 }
 
 /** A cloud that is still being read may yet show machines to adopt and drain. */
-function isEmptied({ planning, fleetNodes, fleet }: PoolView): boolean {
-  return planning.deleting && fleetNodes.length === 0 && !fleet?.clouds.some(({ loading }) => loading);
+function isEmptied({ pool, planning, fleetNodes, fleet }: PoolView): boolean {
+  return (
+    planning.deleting &&
+    fleetNodes.length === 0 &&
+    !fleet?.clouds.some(({ loading }) => loading) &&
+    !hasGroupsLeft(pool, fleet)
+  );
 }
 
 async function orphan(context: Context, { pool, fleetNodes }: PoolView): Promise<undefined> {

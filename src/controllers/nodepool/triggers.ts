@@ -51,7 +51,7 @@ export function watchForPools({ cluster, clouds, controlPlane }: Context, queue:
   controlPlane.onChange(all);
   clouds.onChange(all);
   clouds.onMachine((name) => {
-    if (!cluster.fleetNodes.get(name)) cluster.pools.list().forEach(({ metadata }) => soon(metadata.name));
+    if (!cluster.fleetNodeOf(name)) cluster.pools.list().forEach(({ metadata }) => soon(metadata.name));
   });
 
   all();

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { awsAccount, awsTemplate } from './aws.js';
 import { gcpAccount, gcpTemplate } from './gcp.js';
 import { hetznerAccount, hetznerTemplate } from './hetzner.js';
+import { scalewayAccount, scalewayTemplate } from './scaleway.js';
 
 /** Each cloud's block in a Fleet. */
 export const cloudAccounts = z.object({
   hetzner: hetznerAccount.optional().describe('A Hetzner Cloud project.'),
   aws: awsAccount.optional().describe('An AWS account.'),
   gcp: gcpAccount.optional().describe('A Google Cloud project.'),
+  scaleway: scalewayAccount.optional().describe('A Scaleway Kapsule cluster.'),
 });
 
 /** Each cloud's block in a NodePool's template. */
@@ -15,6 +17,7 @@ export const cloudTemplates = z.object({
   hetzner: hetznerTemplate.optional().describe('Settings that only Hetzner has.'),
   aws: awsTemplate.optional().describe('Settings that only AWS has.'),
   gcp: gcpTemplate.optional().describe('Settings that only GCP has.'),
+  scaleway: scalewayTemplate.optional().describe('Settings that only Scaleway has.'),
 });
 
 export const providerName = cloudAccounts.keyof();

@@ -16,7 +16,10 @@ export function nodeSettings(labels: Record<string, string> = {}, taints: readon
   return { labels: Object.fromEntries(accepted), taints: [...taints] };
 }
 
-const spellMap = (map: object = {}) => Object.entries(map).map((entry) => JSON.stringify(entry)).sort();
+const spellMap = (map: object = {}) =>
+  Object.entries(map)
+    .map((entry) => JSON.stringify(entry))
+    .sort();
 const spellTaints = (taints: readonly Taint[] = []) =>
   taints.map((taint) => `${taintId(taint)}=${taint.value ?? ''}`).sort();
 

@@ -3,5 +3,6 @@ import { awsFront } from './aws/index.js';
 import { cloudfleetFront } from './cloudfleet/index.js';
 import { gcpFront } from './gcp/index.js';
 import { hetznerFront } from './hetzner/index.js';
+import { scalewayFront } from './scaleway/index.js';
 
-export const FRONTS: readonly Front[] = [hetznerFront, awsFront, gcpFront, cloudfleetFront];
+export const FRONTS: readonly Front[] = [hetznerFront, awsFront, gcpFront, cloudfleetFront, scalewayFront];

@@ -60,7 +60,9 @@ export function groupBarrier(cluster: Cluster, groups: ManagedGroups, fleetNode:
   const group = groups.named(markOf(fleetNode, 'group'));
   const message = halted || !group ? undefined : mustKeep(cluster, groups, group);
   if (!group || message === undefined) return halted;
-  const others = cluster.fleetNodes.byIndex('group', group.name).filter((each) => each !== fleetNode && !isLeaving(each));
+  const others = cluster.fleetNodes
+    .byIndex('group', group.name)
+    .filter((each) => each !== fleetNode && !isLeaving(each));
   // A pool that is being emptied may start several drains at once, so one node is picked to stay.
   const pool = cluster.pools.get(spec.pool);
   const isEmptying = pool?.metadata.deletionTimestamp !== undefined || pool?.spec.replicas === 0;
@@ -75,6 +77,7 @@ export function hasGroupsLeft({ metadata, spec }: NodePool, fleet: FleetView | u
     tags[TAGS.fleet] === tagValue(spec.fleet) &&
     (size === 0 || state === 'changing' || state === 'deleting');
   return (fleet?.clouds ?? []).some(
-    ({ account }) => !account?.failure && account?.groups?.all().some((each) => account.groups?.isOurs(each) && isLeft(each)),
+    ({ account }) =>
+      !account?.failure && account?.groups?.all().some((each) => account.groups?.isOurs(each) && isLeft(each)),
   );
 }

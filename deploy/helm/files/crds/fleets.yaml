@@ -568,6 +568,47 @@ spec:
                           message: must be a service account's email address, in lower case
                   required:
                     - projectId
+                scaleway:
+                  description: A Scaleway Kapsule cluster.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                      description: The Secret whose key `secretKey` holds an API key's secret key.
+                    clusterId:
+                      type: string
+                      minLength: 1
+                      maxLength: 36
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+                          message: must be a UUID in lower case, with no region or zone in front
+                      description: The Kapsule cluster that the operator runs in.
+                    region:
+                      type: string
+                      minLength: 1
+                      maxLength: 20
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z]{2}-[a-z]{3}$')
+                          message: must be a region such as fr-par, not a zone
+                      description: The cluster's region.
+                  required:
+                    - credentialsSecretRef
+                    - clusterId
+                    - region
                 cloudfleet:
                   description: "Experimental: Cloudfleet buys the machines, and the Fleet has no pools."
                   type: object
@@ -608,8 +649,8 @@ spec:
                     - clusterId
                     - credentialsSecretRef
               x-kubernetes-validations:
-                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp)
-                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp"
+                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.scaleway)
+                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp, scaleway"
             status:
               description: What the operator last saw.
               type: object
@@ -726,6 +767,88 @@ spec:
                   description: The currency of `hourlyCost`.
                   type: string
                   maxLength: 253
+                clusters:
+                  description: The managed cluster, as each cloud with node groups shows it.
+                  maxItems: 8
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      provider:
+                        type: string
+                        enum:
+                          - hetzner
+                          - aws
+                          - gcp
+                          - scaleway
+                        description: The cloud.
+                      state:
+                        type: string
+                        enum:
+                          - Running
+                          - Busy
+                          - Stopped
+                          - Unknown
+                        description: Nothing is written to it unless it is Running.
+                      cloudState:
+                        type: string
+                        maxLength: 253
+                        description: Its state, in the cloud's own word.
+                      healthy:
+                        description: The cloud's verdict on the control plane, where it gives one.
+                        type: boolean
+                      version:
+                        type: string
+                        maxLength: 253
+                        description: The control plane's version.
+                      operation:
+                        description: The oldest operation that blocks writes.
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            description: What it is, in the cloud's own words.
+                          group:
+                            description: The group that it locks. Absent when it locks the cluster.
+                            type: string
+                            maxLength: 253
+                          since:
+                            type: string
+                            maxLength: 40
+                            format: date-time
+                            description: When it began, or was first seen.
+                        required:
+                          - name
+                          - since
+                      otherGroups:
+                        maxItems: 128
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: Its name.
+                            instanceType:
+                              type: string
+                              maxLength: 253
+                              description: Its machine type.
+                            size:
+                              type: integer
+                              description: How many nodes it is set to have.
+                          required:
+                            - name
+                            - instanceType
+                            - size
+                        description: Node groups that this installation does not own, and never touches.
+                    required:
+                      - provider
+                      - state
+                      - cloudState
+                      - version
+                      - otherGroups
                 cloudfleet:
                   description: Present once a remote Fleet was created or adopted for this one.
                   type: object

@@ -153,6 +153,7 @@ spec:
                           - hetzner
                           - aws
                           - gcp
+                          - scaleway
                       x-kubernetes-list-type: set
                     constraints:
                       description: Narrows the Fleet's constraints. Unstated, machines are amd64 and on-demand where the Fleet permits them.
@@ -529,6 +530,44 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
                               message: must be a disk type, such as pd-ssd
+                    scaleway:
+                      description: Settings that only Scaleway has.
+                      type: object
+                      properties:
+                        rootVolumeType:
+                          description: "The system volume: local, or block storage with 5000 or 15000 IOPS. Default: the type's own."
+                          type: string
+                          enum:
+                            - l_ssd
+                            - sbs_5k
+                            - sbs_15k
+                        placementGroupId:
+                          description: A placement group. It belongs to one zone, and holds 20 nodes.
+                          type: string
+                          minLength: 1
+                          maxLength: 36
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+                              message: must be a UUID in lower case, with no region or zone in front
+                        securityGroupId:
+                          description: "A security group. It belongs to one zone. Default: Kapsule's own."
+                          type: string
+                          minLength: 1
+                          maxLength: 36
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+                              message: must be a UUID in lower case, with no region or zone in front
+                        kubeletArgs:
+                          description: Kubelet settings, out of those that Scaleway allows for the cluster's version.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            minLength: 1
+                            maxLength: 1024
+                          maxProperties: 32
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches(r'^[a-z][A-Za-z0-9]{0,62}$'))
+                              message: each key must be a kubelet setting in camel case, such as cpuManagerPolicy
                 disruption:
                   description: One budget for every voluntary removal.
                   type: object

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { ProviderError } from '../../model/provider-error.js';
+import type { ProviderContext } from '../contract.js';
+import { callJson, type JsonCall, type Query } from '../json.js';
+import { Limiter } from '../limiter.js';
+import { classify, NotFound } from './errors.js';
+
+const BASE_URL = 'https://api.scaleway.com';
+/** Scaleway publishes no figure, so this is a cautious one of ours. */
+const QUOTA = { burst: 200, perSecond: 10 };
+export const PAGE_SIZE = 100;
+
+export interface Request<T> extends Pick<JsonCall<T>, 'operation' | 'query' | 'body' | 'schema' | 'onHeaders'> {
+  method?: JsonCall<T>['method'];
+  path: string;
+}
+
+export class Api {
+  readonly #context: ProviderContext;
+  readonly #secret: string;
+  readonly #baseUrl: string;
+  readonly #limiter: Limiter;
+
+  constructor(context: ProviderContext) {
+    this.#context = context;
+    this.#secret = secretIn(context.credentials);
+    this.#baseUrl = (context.endpoints.scaleway ?? BASE_URL).replace(/\/+$/, '');
+    this.#limiter = new Limiter(QUOTA, context.quotaFactor);
+  }
+
+  call<T>({ method = 'GET', path, ...request }: Request<T>): Promise<T> {
+    return callJson(this.#context, {
+      ...request,
+      cloud: 'Scaleway',
+      limiter: this.#limiter,
+      method,
+      url: `${this.#baseUrl}${path}`,
+      headers: { 'x-auth-token': this.#secret },
+      refusal: (status, body) => classify(status, body, this.#secret),
+    });
+  }
+
+  /** Like `call`, but undefined when Scaleway says that a resource of this kind does not exist. */
+  async find<T>(resource: string, request: Request<T>): Promise<T | undefined> {
+    try {
+      return await this.call(request);
+    } catch (error) {
+      if (error instanceof NotFound && error.resource === resource) return undefined;
+      throw error;
+    }
+  }
+
+  /** Pages are cut by offset, so a list that changes under us can skip an item. The total gives that away. */
+  async list<T extends { id: string }>(key: string, path: string, item: z.ZodType<T>, query: Query = {}): Promise<T[]> {
+    const schema = z
+      .looseObject({ total_count: z.int() })
+      .transform((body): unknown => ({ total: body.total_count, items: body[key] }))
+      .pipe(z.object({ total: z.int(), items: z.array(item) }));
+    for (let attempt = 0; attempt < 3; attempt++) {
+      const found = new Map<string, T>();
+      const totals = new Set<number>();
+      for (let page = 1; totals.size <= 1; page++) {
+        const paged = { ...query, order_by: 'created_at_asc', page, page_size: PAGE_SIZE };
+        const { total, items } = await this.call({ operation: `${key}.list`, path, query: paged, schema });
+        totals.add(total);
+        for (const each of items) found.set(each.id, each);
+        if (totals.size === 1 && found.size === total) return [...found.values()];
+        if (items.length === 0) break;
+      }
+    }
+    throw new ProviderError(`Scaleway's list of ${key} kept changing while it was read`, {
+      kind: 'unavailable',
+      scope: [],
+    });
+  }
+}
+
+function secretIn(credentials: ProviderContext['credentials']): string {
+  const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
+  const secret = credentials?.secretKey?.trim();
+  if (!secret) throw refuse('the Secret needs a key named "secretKey" that holds the secret key of a Scaleway API key');
+  if (/^SCW[A-Z0-9]{17}$/.test(secret))
+    throw refuse('the key "secretKey" of the Secret holds an access key, not its secret key');
+  if (!/^[!-~]+$/.test(secret))
+    throw refuse('the key "secretKey" of the Secret has a space, a line break or a non-ASCII byte');
+  return secret;
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import type { Architecture, Offering, Placement } from '../../model/offering.js';
+import { ProviderError } from '../../model/provider-error.js';
+import { type Api, PAGE_SIZE } from './api.js';
+import { serverType, type ServerType } from './wire.js';
+
+const ARCHITECTURES = new Map<string, Architecture>([
+  ['x86_64', 'amd64'],
+  ['arm64', 'arm64'],
+]);
+
+/** No call lists a region's zones. A region that is not here is taken to have its first. */
+const ZONE_COUNTS = new Map([
+  ['fr-par', 3],
+  ['nl-ams', 3],
+  ['pl-waw', 3],
+]);
+
+/** Too small for Kapsule, or sold with Windows. */
+const NOT_FOR_KAPSULE = /^(DEV1-S|PLAY2-PICO|STARDUST.*|.*-WIN)$/;
+
+const page = z.object({ servers: z.record(z.string(), serverType) });
+
+/** Pools spell `PRO2-XXS` as `pro2_xxs`. */
+export function placementOf(type: string, zone: string): Placement {
+  const instanceType = type.toUpperCase().replaceAll('_', '-');
+  return { provider: 'scaleway', instanceType, region: zone.replace(/-\d+$/, ''), zone, capacityType: 'on-demand' };
+}
+
+export async function readOfferings(api: Api, region: string): Promise<Offering[]> {
+  const zones = Array.from({ length: ZONE_COUNTS.get(region) ?? 1 }, (_, index) => `${region}-${index + 1}`);
+  const byZone = zones.map(async (zone) =>
+    [...(await readTypes(api, zone))].flatMap(([name, type]) => offeringOf(name, type, zone) ?? []),
+  );
+  return (await Promise.all(byZone)).flat();
+}
+
+async function readTypes(api: Api, zone: string): Promise<Map<string, ServerType>> {
+  const types = new Map<string, ServerType>();
+  let total = Infinity;
+  for (let number = 1; types.size < total; number++) {
+    const before = types.size;
+    const { servers } = await api.call({
+      operation: 'types.list',
+      path: `/instance/v1/zones/${zone}/products/servers`,
+      query: { page: number, per_page: PAGE_SIZE },
+      schema: page,
+      onHeaders: (headers) => (total = Number(headers.get('x-total-count') ?? Infinity)),
+    });
+    for (const [name, type] of Object.entries(servers)) types.set(name, type);
+    if (types.size > before || types.size >= total) continue;
+    if (total === Infinity) break;
+    throw new ProviderError(`Scaleway listed ${types.size} of ${total} types in ${zone}`, {
+      kind: 'unavailable',
+      scope: [],
+    });
+  }
+  return types;
+}
+
+export function offeringOf(name: string, type: ServerType, zone: string): Offering | undefined {
+  const arch = ARCHITECTURES.get(type.arch);
+  if (!arch || type.end_of_service || NOT_FOR_KAPSULE.test(name)) return undefined;
+  const gpu = type.gpu ? type.gpu_info : undefined;
+  return {
+    ...placementOf(name, zone),
+    family: /^(POP2-H[A-Z]|[^-]+)/.exec(name)?.[0] ?? name,
+    arch,
+    cpu: type.ncpus,
+    memoryBytes: type.ram,
+    gpus: type.gpu ?? 0,
+    ...(gpu && {
+      accelerator: { name: gpu.gpu_name.replace(/[- ].*/, ''), maker: gpu.gpu_manufacturer.toLowerCase() },
+    }),
+    // Shared vCPUs have no credit to run out of.
+    burstable: false,
+    ...(type.hourly_price && { price: { hourly: type.hourly_price, currency: 'EUR' } }),
+  };
+}

@@ -1,0 +1,125 @@
+// Between Kapsule's words and ours.
+import type { z } from 'zod';
+import type { Taint } from '../../crds/fields.js';
+import type { CloudCluster, Group, Member } from '../../model/group.js';
+import type { InstanceState } from '../../model/instance.js';
+import { cloudText } from '../call.js';
+import type { GroupSpec } from '../contract.js';
+import { placementOf } from './catalog.js';
+import { creationFailure } from './errors.js';
+import type { cluster, Node, Pool } from './wire.js';
+
+export const MAX_POOL_SIZE = 500;
+const GB = 1e9;
+const SMALLEST_VOLUME_GB = 20;
+
+const CLUSTER_STATES = new Map<string, CloudCluster['state']>([
+  ['ready', 'running'],
+  ['pool_required', 'running'],
+  ['creating', 'busy'],
+  ['updating', 'busy'],
+  ['locked', 'stopped'],
+  ['deleting', 'stopped'],
+  ['deleted', 'stopped'],
+]);
+
+const POOL_STATES = new Map<string, Group['state']>([
+  ['ready', 'ready'],
+  ['scaling', 'changing'],
+  ['upgrading', 'changing'],
+  ['warning', 'failed'],
+  ['locked', 'stopped'],
+  ['deleting', 'deleting'],
+  ['deleted', 'deleting'],
+]);
+
+const NODE_STATES = new Map<string, InstanceState>([
+  ['creating', 'pending'],
+  ['starting', 'running'],
+  ['registering', 'running'],
+  ['ready', 'running'],
+  ['not_ready', 'running'],
+  ['rebooting', 'running'],
+  ['upgrading', 'running'],
+  ['deleting', 'deleting'],
+  ['creation_error', 'failed'],
+  ['locked', 'stopped'],
+]);
+
+const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
+
+const textOf = (message: string | null | undefined) => (message ? cloudText(message, []) : undefined);
+
+export function clusterOf({ status, version, type }: z.infer<typeof cluster>): CloudCluster {
+  return { state: CLUSTER_STATES.get(status) ?? 'unknown', cloudState: status, version, kind: type };
+}
+
+export function groupOf(pool: Pool): Group {
+  const state = POOL_STATES.get(pool.status) ?? 'unknown';
+  const message = textOf(pool.error_message);
+  return {
+    ...placementOf(pool.node_type, pool.zone),
+    id: pool.id,
+    name: pool.name,
+    tags: Object.fromEntries(pool.tags.map((tag) => [tag.split('=', 1)[0] ?? '', tag.replace(/^[^=]*=?/, '')])),
+    version: pool.version.split('.', 2).join('.'),
+    size: pool.size,
+    state,
+    cloudState: pool.status,
+    message,
+    // While the cloud replaces a pool's nodes, their number says nothing about its size.
+    operation: pool.status === 'upgrading' ? { name: pool.status } : undefined,
+    failure: state === 'failed' && message ? creationFailure(message) : undefined,
+    labels: pool.labels ?? {},
+    taints: (pool.taints ?? []).flatMap(({ key, value, effect: word }) => {
+      const effect = EFFECTS.find((known) => known === word);
+      return effect ? [{ key, ...(value && { value }), effect }] : [];
+    }),
+    source: pool,
+  };
+}
+
+export function memberOf(node: Node, region: string): Member {
+  const state = NODE_STATES.get(node.status) ?? 'unknown';
+  const message = textOf(node.error_message);
+  return {
+    id: node.id,
+    nodeName: node.name,
+    providerID: node.provider_id || undefined,
+    resourceName: node.srn || `srn://k8s.scw.eu/regions/${region}/nodes/${node.id}`,
+    state,
+    cloudState: node.status,
+    message,
+    failure: state === 'failed' ? creationFailure(message ?? 'the node could not be created') : undefined,
+    createdAt: node.created_at ? Date.parse(node.created_at) : undefined,
+  };
+}
+
+export const taintsOf = (taints: readonly Taint[]) =>
+  taints.map(({ key, value = '', effect }) => ({ key, value, effect }));
+
+export function createRequest(spec: GroupSpec) {
+  const { scaleway = {}, kubelet, publicIP } = spec.template;
+  return {
+    name: spec.name,
+    node_type: spec.instanceType,
+    zone: spec.zone,
+    size: spec.size,
+    autoscaling: false,
+    autohealing: false,
+    // The bounds are the autoscaler's. They are left wide, so that neither can refuse a size.
+    min_size: 0,
+    max_size: MAX_POOL_SIZE,
+    container_runtime: 'containerd',
+    tags: Object.entries(spec.tags).map(([key, value]) => `${key}=${value}`),
+    labels: spec.labels,
+    taints: taintsOf(spec.taints),
+    startup_taints: taintsOf(spec.startupTaints),
+    kubelet_args: { ...scaleway.kubeletArgs, ...(kubelet?.maxPods && { maxPods: String(kubelet.maxPods) }) },
+    root_volume_type: scaleway.rootVolumeType ?? 'default_volume_type',
+    root_volume_size: spec.diskBytes && Math.max(SMALLEST_VOLUME_GB, Math.ceil(spec.diskBytes / GB)) * GB,
+    public_ip_disabled: publicIP === false,
+    placement_group_id: scaleway.placementGroupId,
+    security_group_id: scaleway.securityGroupId,
+  };
+}

@@ -1,0 +1,4 @@
+import { describeGroupContract } from '../group-contract-suite.js';
+import { scaleway } from './subject.js';
+
+describeGroupContract(scaleway);
