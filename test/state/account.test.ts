@@ -1,0 +1,98 @@
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { MINUTE, SECOND } from '../../src/model/duration.js';
+import type { Instance } from '../../src/model/instance.js';
+import type { Catalog } from '../../src/model/offering.js';
+import { Account } from '../../src/state/account.js';
+import { Inventory } from '../../src/state/inventory.js';
+import { offeringOf } from '../planning/fixtures.js';
+
+const machine = (state: Instance['state'] = 'running', id = '1'): Instance => ({
+  ...offeringOf(),
+  id,
+  name: 'renamed',
+  providerID: id,
+  state,
+  cloudState: state,
+  tags: { 'nodefleet-node': 'n' },
+  createdAt: 0,
+});
+
+describe('Inventory', () => {
+  it.each<[string, (inventory: Inventory) => void, unknown]>([
+    ['a later read wins', (inventory) => inventory.saw(machine('stopped'), 11), machine('stopped')],
+    ['a slow, earlier read does not', (inventory) => inventory.saw(machine('pending'), 9), machine()],
+    ['a list that leaves it out proves nothing', (inventory) => inventory.listed([], 11), undefined],
+    ['an earlier list does not hide it', (inventory) => inventory.listed([], 9), machine()],
+    ['only a direct read says gone', (inventory) => inventory.sawGone('1', 'n', 11), 'gone'],
+  ])('%s', (_, read, seen) => {
+    const inventory = new Inventory(() => undefined);
+    inventory.saw(machine(), 10);
+    read(inventory);
+    expect(inventory.get('1')).toEqual(seen);
+  });
+
+  it('tells of changes only, under the launch name, and forgets what is long gone', () => {
+    const changed: string[] = [];
+    const inventory = new Inventory((name) => changed.push(name));
+    for (const at of [1, 2]) inventory.listed([machine()], at);
+    expect([changed, inventory.named('n')]).toEqual([['n'], [machine()]]);
+    for (const at of [3, 16 * MINUTE]) inventory.listed([], at);
+    expect([changed.length, inventory.size]).toEqual([2, 0]);
+  });
+});
+
+describe('Account', () => {
+  beforeEach(() => {
+    vi.useFakeTimers();
+    return () => vi.useRealTimers();
+  });
+
+  function open(machines = [machine()]) {
+    const cloud = { down: false, lists: 0, catalog: { offerings: [offeringOf()] } as Catalog };
+    const answer = <T>(value: T) => (cloud.down ? Promise.reject(new Error('down')) : Promise.resolve(value));
+    const provider = {
+      offerings: () => answer(cloud.catalog),
+      inventory: () => answer(machines).finally(() => cloud.lists++),
+    };
+    const stop = new AbortController();
+    onTestFinished(() => stop.abort());
+    const listeners = { onChange: () => undefined, onMachine: () => undefined };
+    const times = { inventoryInterval: 30 * SECOND, unknownGrace: MINUTE };
+    return { cloud, account: new Account({ name: 'hetzner', provider, signal: stop.signal, ...times, ...listeners }) };
+  }
+
+  it('keeps its machines through an outage, and is unreadable only past the grace', async () => {
+    const { cloud, account } = open();
+    await vi.advanceTimersByTimeAsync(SECOND);
+    cloud.down = true;
+    await vi.advanceTimersByTimeAsync(MINUTE);
+    expect([account.failure?.reason, account.unreadable(Date.now())]).toEqual(['CloudUnavailable', undefined]);
+    await vi.advanceTimersByTimeAsync(MINUTE);
+    expect([account.unreadable(Date.now())?.message, account.inventory.all()]).toEqual(['hetzner: down', [machine()]]);
+    cloud.down = false;
+    await vi.advanceTimersByTimeAsync(30 * SECOND);
+    expect(account.failure).toBeUndefined();
+  });
+
+  it.each([
+    [100, 20],
+    [500, 4],
+  ])('lists %i machines %i times in ten minutes', async (count, lists) => {
+    const { cloud } = open(Array.from({ length: count }, (_, id) => machine('running', String(id))));
+    await vi.advanceTimersByTimeAsync(10 * MINUTE - SECOND);
+    expect(cloud.lists).toBe(lists);
+  });
+
+  it('keeps the last prices when a refresh has none', async () => {
+    const { cloud, account } = open();
+    const inUse = setInterval(() => account.catalog({ accounts: {}, regions: undefined }), MINUTE);
+    await vi.advanceTimersByTimeAsync(2 * MINUTE);
+    cloud.catalog = { offerings: [offeringOf({ price: undefined })], priceProblem: 'denied' };
+    await vi.advanceTimersByTimeAsync(30 * MINUTE);
+    clearInterval(inUse);
+    expect(account.catalog({ accounts: {}, regions: undefined }).catalog).toEqual({
+      offerings: [offeringOf()],
+      priceProblem: 'denied',
+    });
+  });
+});
