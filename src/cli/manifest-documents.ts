@@ -21,8 +21,10 @@ const withoutTimes = (tags: Tags) =>
 export function objectsIn({ name, text }: Source): Written[] {
   const lineCounter = new LineCounter();
   const placeAt = (offset = 0) => `${name}:${lineCounter.linePos(offset).line}`;
+  // In YAML a lone CR ends a line too, which the library does not know.
+  const lines = text.replaceAll(/\r\n?/g, '\n');
   // JSON objects may follow one another, as jq prints them.
-  const yaml = /^\s*\{/.test(text) ? text.replaceAll(/(?<=\}\r?\n)(?=\{)/g, '--- ') : text;
+  const yaml = /^\s*\{/.test(lines) ? lines.replaceAll(/(?<=\}\n)(?=\{)/g, '--- ') : lines;
   const documents = parseAllDocuments(yaml, {
     version: '1.1',
     customTags: withoutTimes,

@@ -17,6 +17,7 @@ const specIn = (text: string) => read(text).pools.get('web')?.spec;
 describe('parseManifests', () => {
   it.each([
     ['CRLF and comments', `# pools\n${POOL}# end`.replaceAll('\n', '\r\n')],
+    ['CR alone', `# pools\n${POOL}`.replaceAll('\n', '\r')],
     ['empty documents', `---\n---\n# nothing\n---\n${POOL}---\n`],
     ['JSON', JSON_POOL],
     ['JSON objects in a row', `${JSON.stringify(OTHER)}\n${JSON_POOL}\n`],

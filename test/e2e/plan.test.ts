@@ -106,7 +106,7 @@ describe('nodefleet plan', () => {
         name,
       ).toEqual(does);
       expect(printed.blockedBy?.reason, name).toBe(blockedBy);
-      const going = [...replace, ...remove].map(({ node }) => node);
+      const going: string[] = [...replace, ...remove].map(({ node }) => node);
       const bought = [...launch, ...replace.map((entry) => entry.with)].map(
         (machine) => `${machine.instanceType} ${machine.region}`,
       );
@@ -229,7 +229,7 @@ async function reviewer(): Promise<string> {
   const rbac = 'rbac.authorization.k8s.io';
   const metadata = { name: 'reviewer' };
   const account = { kind: 'ServiceAccount', name: 'reviewer', namespace: 'default' };
-  const [, role] = /```yaml\n(apiVersion: rbac[^`]*)```/.exec(readFileSync('docs/plan.md', 'utf8'))!;
+  const [, role] = /```yaml\n(apiVersion: rbac[^`]*)```/.exec(readFileSync('docs/plan.md', 'utf8')) ?? [];
   await sandbox.apply(role, [
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
     {

@@ -27,7 +27,7 @@ describe('SetAsides', () => {
     const refuse = () => {
       const from = now;
       for (const at of [from, from + 1]) setAsides.add(order, refusal(), at);
-      now = setAsides.blocking(order, from)!.until;
+      now = setAsides.blocking(order, from)?.until ?? from;
       return (now - from) / SECOND;
     };
     expect(Array.from({ length: 7 }, refuse)).toEqual([15, 30, 60, 120, 240, 300, 300]);
