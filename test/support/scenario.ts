@@ -70,25 +70,22 @@ export function scenario(sandbox: Harness, name: string) {
 
     /** Resolves with the machines once the pool is Ready and up to date, and the cloud, FleetNodes and Nodes agree. */
     settled: (count: number) =>
-      eventually(
-        async () => {
-          const pool = await self.pool();
-          const ready = conditionOf(pool, 'Ready');
-          expect(ready, ready?.message).toMatchObject({ status: 'True', observedGeneration: pool.metadata.generation });
-          expect(pool.status).toMatchObject({ ready: count, replicas: count, upToDate: count });
-          const machines = self.machines();
-          expect(machines).toHaveLength(count);
-          expect(namesOf(await self.fleetNodes())).toEqual(namesOf(machines));
-          expect(namesOf(await self.nodes())).toEqual(namesOf(machines));
-          return machines;
-        },
-        { timeoutMs: 100_000 },
-      ),
+      eventually(async () => {
+        const pool = await self.pool();
+        const ready = conditionOf(pool, 'Ready');
+        expect(ready, ready?.message).toMatchObject({ status: 'True', observedGeneration: pool.metadata.generation });
+        expect(pool.status).toMatchObject({ ready: count, replicas: count, upToDate: count });
+        const machines = self.machines();
+        expect(machines).toHaveLength(count);
+        expect(namesOf(await self.fleetNodes())).toEqual(namesOf(machines));
+        expect(namesOf(await self.nodes())).toEqual(namesOf(machines));
+        return machines;
+      }),
 
     /** Resolves with the new machines once none of the old ones is left. */
     async replaced(old: { id: string }[], count: number) {
       const left = () => self.machines().filter(({ id }) => old.some((machine) => machine.id === id));
-      await eventually(() => expect(namesOf(left())).toEqual([]), { timeoutMs: 100_000 });
+      await eventually(() => expect(namesOf(left())).toEqual([]));
       return self.settled(count);
     },
 
