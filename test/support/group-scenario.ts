@@ -67,27 +67,6 @@ export function groupScenario(sandbox: Harness, provider: string, name: string) 
 
     /** The machines that were removed from under pods. */
     undrained: () => namesOf(base.launched().filter(({ podsAtRemoval }) => podsAtRemoval)),
-
-    /** Samples the workload until the returned function is called, which resolves with the fewest Ready pods seen. */
-    watchAvailability() {
-      let [watching, fewest] = [true, Infinity];
-      const ended = eventually(
-        async () => {
-          const pods = await base.pods();
-          const up = pods.filter(
-            (pod) => !pod.metadata.deletionTimestamp && conditionOf(pod, 'Ready')?.status === 'True',
-          );
-          fewest = Math.min(fewest, up.length);
-          return !watching;
-        },
-        { timeoutMs: Infinity },
-      );
-      return async () => {
-        watching = false;
-        await ended;
-        return fewest;
-      };
-    },
   };
   return self;
 }

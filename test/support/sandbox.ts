@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, onTestFinished } from 'vitest';
+import { Child } from '../../src/sandbox/child.js';
 import type { FaultSpec } from '../../src/sandbox/cloud/faults.js';
 import type { OperatorProcess } from '../../src/sandbox/operator-process.js';
 import { startSandbox, type OperatorOptions, type Sandbox, type SandboxOptions } from '../../src/sandbox/sandbox.js';
@@ -89,6 +90,14 @@ export function useSandbox({ operator = true, ...options }: HarnessOptions = {})
     kubectl: async (...args: string[]) => stdoutOf(await run(['kubectl', ...args], sandbox.env)),
     /** Resolves with `{code, stdout, stderr}`, whatever the exit code. */
     nodefleet: (...args: string[]) => run([...NODEFLEET, ...args], sandbox.env),
+    /** Starts a command that runs until it is stopped, or until the file's tests end. */
+    follow: (...args: string[]) =>
+      new Child({
+        name: args[0],
+        command: [...NODEFLEET, ...args],
+        env: sandbox.env,
+        logFile: join(dir, 'followed.log'),
+      }),
     /** Any command, such as helm, with the sandbox's environment. */
     run: (command: [string, ...string[]], input?: string) => run(command, sandbox.env, input),
 

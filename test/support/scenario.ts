@@ -114,6 +114,27 @@ export function scenario(sandbox: Harness, name: string) {
       await sandbox.apply(podOf(name, podSpecOn(name, { nodeName, ...spec }), metadata));
       await eventually(async () => (await sandbox.get('Pod', name)).status.phase === 'Running');
     },
+
+    /** Samples the workload until the returned function is called, which resolves with the fewest Ready pods seen. */
+    watchAvailability() {
+      let [watching, fewest] = [true, Infinity];
+      const ended = eventually(
+        async () => {
+          const pods = await self.pods();
+          const up = pods.filter(
+            (pod) => !pod.metadata.deletionTimestamp && conditionOf(pod, 'Ready')?.status === 'True',
+          );
+          fewest = Math.min(fewest, up.length);
+          return !watching;
+        },
+        { timeoutMs: Infinity },
+      );
+      return async () => {
+        watching = false;
+        await ended;
+        return fewest;
+      };
+    },
   };
   return self;
 }
