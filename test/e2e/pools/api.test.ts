@@ -38,7 +38,7 @@ test.each([
   [fleet({ pricing: { currency: 'usd' } }), /spec.pricing.currency.*capitals/],
   [fleet({ bootstrap: { kubeadm: { joinEndpoint: 'https://api:6443' } } }), /joinEndpoint.*without a scheme/],
   [poolOf('a'.repeat(64), { fleet: 'a' }), /63/],
-])('refuses bad manifest %# with %2$s', async (manifest, message) => {
+])('refuses bad manifest %#, and names the cause', async (manifest, message) => {
   await expect(sandbox.apply(manifest)).rejects.toThrow(message);
   expect(await sandbox.get(manifest.kind, manifest.metadata.name)).toBeUndefined();
 });

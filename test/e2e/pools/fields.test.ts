@@ -37,17 +37,13 @@ describe.concurrent('what is bought', () => {
     expect(machines).toMatchObject([{ region: 'hel1' }]);
   });
 
-  test('publicIP, networks, firewalls and SSH keys reach the cloud', async () => {
+  test.for([
+    ['public', true, { firewalls: [{ firewall: 8 }] }],
+    ['private', false, { public_net: { enable_ipv4: false, enable_ipv6: false } }],
+  ])('publicIP, networks, firewalls and SSH keys reach the cloud: %s', async ([name, publicIP, expected]) => {
     const hetzner = { credentialsSecretRef: { name: 'hetzner' }, networks: [7], firewalls: [8], sshKeys: [9] };
-    const [{ request }] = await scenario(sandbox, 'private').start(
-      { replicas: 1, template: { publicIP: false } },
-      { hetzner },
-    );
-    expect(request).toMatchObject({
-      public_net: { enable_ipv4: false, enable_ipv6: false },
-      networks: [7],
-      firewalls: [{ firewall: 8 }],
-    });
+    const [{ request }] = await scenario(sandbox, name).start({ replicas: 1, template: { publicIP } }, { hetzner });
+    expect(request).toMatchObject({ ...expected, networks: [7] });
     expect(request.ssh_keys.map(String)).toEqual(['9']);
   });
 

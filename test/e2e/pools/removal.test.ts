@@ -8,7 +8,9 @@ const sandbox = useSandbox({ operator: { args: ['--inventory-interval', '1s'] } 
 
 const cordoned = async (pool) => namesOf((await pool.nodes()).filter(({ spec }) => spec.unschedulable));
 const evictionsOf = (pod) =>
-  sandbox.auditWrites().filter(({ resource, name, code }) => resource === 'pods/eviction' && name === pod && code < 300);
+  sandbox
+    .auditWrites()
+    .filter(({ resource, name, code }) => resource === 'pods/eviction' && name === pod && code < 300);
 
 describe.concurrent('draining', () => {
   test.for([
@@ -158,7 +160,12 @@ describe.concurrent('deleting', () => {
   test('Secret, Fleet and pool may go in that order', async () => {
     const pool = scenario(sandbox, 'upside-down');
     const { data } = await sandbox.get('Secret', 'nodefleet/hetzner');
-    await sandbox.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'doomed', namespace: 'nodefleet' }, data });
+    await sandbox.apply({
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'doomed', namespace: 'nodefleet' },
+      data,
+    });
     await pool.start({ replicas: 2 }, { hetzner: { credentialsSecretRef: { name: 'doomed' } } });
     await sandbox.delete('Secret', 'nodefleet/doomed');
     await pool.waitsFor('SecretNotFound');
@@ -176,7 +183,10 @@ describe.concurrent('deleting', () => {
     const [old] = await before.settled(1);
     await before.pin(old.name, {}, podSpecOn('before'));
     sandbox.fault({ kind: 'slow-boot', namePrefix: after.namePrefix, delayMs: 8000 }, context);
-    await Promise.all([sandbox.delete('NodePool', 'before'), sandbox.apply(poolOf('after', { fleet: 'rename', replicas: 1 }))]);
+    await Promise.all([
+      sandbox.delete('NodePool', 'before'),
+      sandbox.apply(poolOf('after', { fleet: 'rename', replicas: 1 })),
+    ]);
     await before.gone();
     const [{ ranAt }] = await after.settled(1);
     expect(evictionsOf('before')[0].at).toBeGreaterThan(ranAt);

@@ -23,12 +23,7 @@ describe.concurrent('repair', () => {
   test.for([
     ['waits-for-after', { after: '1h' }, killKubelet, 'NodesNotReady'],
     ['can-be-disabled', { enabled: false, after: '0s' }, killKubelet, 'NodesNotReady'],
-    [
-      'spares-unknown',
-      { after: '0s' },
-      (id) => sandbox.cloud.enterUnheardOfState(id),
-      'NodesUnknown',
-    ],
+    ['spares-unknown', { after: '0s' }, (id) => sandbox.cloud.enterUnheardOfState(id), 'NodesUnknown'],
   ])('%s', async ([name, repair, harm, condition]) => {
     const pool = scenario(sandbox, name);
     const machines = await pool.start({ replicas: 1, repair });

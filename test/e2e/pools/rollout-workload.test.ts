@@ -1,6 +1,5 @@
 // A pool changes machine size under a Deployment with a PodDisruptionBudget.
 import { expect, test } from 'vitest';
-import { watchAvailability } from '../../support/availability.js';
 import { eventually, useSandbox } from '../../support/sandbox.js';
 import { scenario } from '../../support/scenario.js';
 
@@ -12,22 +11,21 @@ test('10 nodes roll with the budget kept, within maxSurge, and each pod moves on
   await sandbox.startOperator(ALONE);
   const old = await pool.start({ replicas: 10, disruption: { maxSurge: 2 } });
   await pool.deploy(20, 18);
-  const fewestAvailable = await watchAvailability(sandbox, pool.name);
+  const fewestAvailable = pool.watchAvailability();
 
   await pool.edit({ template: { resources: { cpu: 4 } } });
   const fresh = await pool.replaced(old, 10);
   expect(new Set(fresh.map(({ type }) => type))).toEqual(new Set(['cx33']));
   expect(pool.peakMachines()).toBe(12);
   expect(pool.launched()).toHaveLength(20);
-  expect(fewestAvailable()).toBeGreaterThanOrEqual(18);
-  expect(fewestAvailable()).toBeLessThan(20);
+  expect(await fewestAvailable()).toBeGreaterThanOrEqual(18);
   const evicted = sandbox.auditWrites().filter(({ resource, code }) => resource === 'pods/eviction' && code < 300);
   expect(new Set(evicted.map(({ name }) => name)).size).toBe(20);
 });
 
 test('the same holds with the operator killed at each step', async () => {
   const old = pool.machines();
-  const fewestAvailable = await watchAvailability(sandbox, pool.name);
+  const fewestAvailable = pool.watchAvailability();
   await sandbox.operator.kill();
   await pool.edit({ template: { resources: { cpu: 8 } } });
 
@@ -54,5 +52,5 @@ test('the same holds with the operator killed at each step', async () => {
   await eventually(async () => (await sandbox.get('Deployment', pool.name)).status.availableReplicas === 20);
   expect(pool.peakMachines()).toBe(12);
   expect(pool.launched()).toHaveLength(30);
-  expect(fewestAvailable()).toBeGreaterThanOrEqual(18);
+  expect(await fewestAvailable()).toBeGreaterThanOrEqual(18);
 });

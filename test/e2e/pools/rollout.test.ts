@@ -169,7 +169,12 @@ describe.concurrent('a rollout makes progress or says why not', () => {
     const size = { storage: '1Gi' };
     const shared = { accessModes: ['ReadWriteOnce'], storageClassName: '' };
     const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions: [onNode] }] } };
-    const volume = (kind, spec) => ({ apiVersion: 'v1', kind, metadata: { name: 'local' }, spec: { ...shared, ...spec } });
+    const volume = (kind, spec) => ({
+      apiVersion: 'v1',
+      kind,
+      metadata: { name: 'local' },
+      spec: { ...shared, ...spec },
+    });
     await sandbox.apply(
       volume('PersistentVolume', { capacity: size, local: { path: '/data' }, nodeAffinity }),
       volume('PersistentVolumeClaim', { resources: { requests: size }, volumeName: 'local' }),
@@ -216,7 +221,11 @@ describe.concurrent('a rollout makes progress or says why not', () => {
   test('a cycle of dependsOn is reported', async () => {
     const after = (name, ahead) => poolOf(name, { replicas: 0, disruption: { dependsOn: { pools: [ahead] } } });
     await sandbox.apply(after('egg', 'hen'), after('hen', 'egg'));
-    const expected = { status: 'True', reason: 'DependencyCycle', message: expect.stringContaining('egg -> hen -> egg') };
+    const expected = {
+      status: 'True',
+      reason: 'DependencyCycle',
+      message: expect.stringContaining('egg -> hen -> egg'),
+    };
     await scenario(sandbox, 'egg').shows('Stalled', expected);
   });
 });
