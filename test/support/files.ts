@@ -18,3 +18,11 @@ export const objectsIn = (yaml: string): Json[] =>
     if (document.errors[0]) throw document.errors[0];
     return document.toJS() ?? [];
   });
+
+/** The YAML blocks that hold whole objects. The rest, such as a few lines of a spec, only have to parse. */
+export function manifestsOfPage(path: string): string[] {
+  const blocks = [...readText(path).matchAll(/^( *)```ya?ml\n([^]*?)^\1```/gm)];
+  return blocks
+    .map(([, indent, block]) => block.replaceAll(new RegExp(`^${indent}`, 'gm'), ''))
+    .filter((block) => objectsIn(block).some(({ apiVersion }) => apiVersion));
+}

@@ -3,6 +3,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { allMetrics } from '../../../scripts/generators/operator-reference.js';
+import { OPERATOR_USER } from '../../support/audit.js';
+import { manifestsOfPage } from '../../support/files.js';
 import { fleetOf, podSpecOn, poolOf } from '../../support/manifests.js';
 import { needProgram } from '../../support/programs.js';
 import { ROOT, stdoutOf } from '../../support/run.js';
@@ -35,6 +37,7 @@ beforeAll(async () => {
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: NAMESPACE, labels } },
     secret('hetzner', { data: (await sandbox.get('Secret', 'nodefleet/hetzner')).data }),
     secret('wrong', { stringData: { token: WRONG_TOKEN } }),
+    ...manifestsOfPage('docs/security.md').map((text) => text.replace(OPERATOR_USER, ACCOUNT)),
   );
   installed = await helm('install', RELEASE, 'deploy/helm', '--set', 'settings.logLevel=debug');
   stdoutOf(installed);
@@ -74,6 +77,11 @@ test('it can read Secrets in its own namespace only', async () => {
   for (const namespace of [NAMESPACE, 'kube-system', 'default', 'nodefleet', ''])
     for (const verb of ['get', 'list', 'watch'])
       expect(await may(verb, namespace), `${verb} in ${namespace}`).toBe(namespace === NAMESPACE);
+});
+
+test('the policy in the docs lets it write nothing but join tokens in kube-system', async () => {
+  const create = ['create', 'secret', 'generic', 'other', '-n', 'kube-system', '--dry-run=server', '--as', ACCOUNT];
+  await eventually(() => expect(sandbox.kubectl(...create)).rejects.toThrow('may only handle join tokens'));
 });
 
 test('applying again, on either side, changes no generation and writes nothing to the cloud', async () => {
@@ -159,14 +167,15 @@ describe.concurrent('side by side', () => {
     expect(firstChange('before', (node) => node.spec.unschedulable)).toBeGreaterThan(ready);
   });
 
-  test('a pruned pool keeps its machines under Protect, and leaves them under Orphan', async () => {
+  test('a pruned pool keeps its machines under Protect, and leaves them for adoption under Orphan', async () => {
     const kept = scenario(sandbox, 'kept');
     const machines = await kept.start({ replicas: 1, deletionPolicy: 'Protect' });
     await sandbox.delete('NodePool', 'kept', { propagationPolicy: 'Foreground' });
     await kept.waitsFor('DeletionProtected');
     await kept.edit({ deletionPolicy: 'Orphan' });
     await eventually(async () => (await kept.pool()) === undefined);
-    expect(namesOf(kept.machines())).toEqual(namesOf(machines));
+    await kept.apply({ replicas: 1 });
+    expect(namesOf(await kept.settled(1))).toEqual(namesOf(machines));
     expect(cordons(nodeChanges, 'kept').nodes).toBe(0);
   });
 
@@ -228,7 +237,11 @@ test('no credential or join token is in any log, Event, status or metric', async
 
 test("every write was the release's own, and none was forbidden", () => {
   expect(sandbox.auditWrites()).toEqual([]);
-  expect(sandbox.auditWrites(ACCOUNT).filter(({ code }) => code === 403)).toEqual([]);
+  expect(
+    sandbox
+      .auditWrites(ACCOUNT)
+      .filter(({ code, userAgent }) => userAgent.startsWith('nodefleet/') && [403, 422].includes(code)),
+  ).toEqual([]);
   for (const operator of operators) expect(operator.log()).not.toMatch(/forbidden/i);
 });
 

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { filesUnder, objectsIn, readText } from '../../support/files.js';
+import { filesUnder, manifestsOfPage, objectsIn, readText } from '../../support/files.js';
 import { poolOf } from '../../support/manifests.js';
 import { ROOT } from '../../support/run.js';
 import { useSandbox } from '../../support/sandbox.js';
@@ -12,14 +12,6 @@ const sandbox = useSandbox({ operator: false });
 
 const dryRun = (path: string, input?: string) =>
   sandbox.run(['kubectl', 'apply', '--dry-run=server', '--validate=strict', '-o', 'name', '-f', path], input);
-
-/** The YAML blocks that hold whole objects. The rest, such as a few lines of a spec, only have to parse. */
-function manifestsOfPage(path: string): string[] {
-  const blocks = [...readText(path).matchAll(/^( *)```ya?ml\n([^]*?)^\1```/gm)];
-  return blocks
-    .map(([, indent, block]) => block.replaceAll(new RegExp(`^${indent}`, 'gm'), ''))
-    .filter((block) => objectsIn(block).some(({ apiVersion }) => apiVersion));
-}
 
 test('config/crd installs with kubectl apply -k, and applying it again changes nothing', async () => {
   const generations = async () =>
