@@ -7,6 +7,8 @@ export const RELEASE = 'ops';
 export const NAMESPACE = 'platform';
 export const ACCOUNT = `system:serviceaccount:${NAMESPACE}:ops-nodefleet`;
 
+const WATCH_MS = 30 * 60_000;
+
 export const operatorPods = (sandbox: Harness) =>
   eventually(async () => {
     const pods = await sandbox.list('Pod', { namespace: NAMESPACE });
@@ -38,7 +40,9 @@ export function watch(sandbox: Harness, path: string, signal: AbortSignal): Prom
   const { transport } = sandbox.controlPlane.client('admin');
   return new Promise((resolve, reject) => {
     const listener = { onOpen: () => resolve(changes), onValue: (change) => changes.push(change) };
-    transport.stream({ method: 'GET', path, query: { watch: 'true' }, signal }, listener).catch(reject);
+    // Without a version the API server waits for its cache to catch up with etcd, and gives up after three seconds.
+    const query = { watch: 'true', resourceVersion: '0' };
+    transport.stream({ method: 'GET', path, query, signal, timeoutMs: WATCH_MS }, listener).catch(reject);
   });
 }
 
