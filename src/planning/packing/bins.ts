@@ -1,0 +1,62 @@
+// Which bins are worth a look.
+import { byRanks, getOrCreate } from '../../model/collections.js';
+import type { Work } from '../work.js';
+import type { Bin, Item } from './types.js';
+
+/** Sums of decimal prices are not exact in binary. */
+const ROUNDING = 1e-9;
+const MOST_SEARCHED = 40;
+
+export function atMost(small: readonly number[], large: readonly number[]): boolean {
+  for (let index = 0; index < small.length; index++) if ((small[index] ?? 0) > (large[index] ?? 0)) return false;
+  return true;
+}
+
+/** How many times `each` goes into `total`. */
+export function timesIn(total: readonly number[], each: readonly number[], slack = 0): number {
+  let times = Infinity;
+  for (let index = 0; index < each.length; index++) {
+    const amount = each[index] ?? 0;
+    if (amount > 0) times = Math.min(times, ((total[index] ?? 0) + slack) / amount || 0);
+  }
+  return Math.max(0, Math.floor(times));
+}
+
+export const affordable = (quotas: readonly number[], { draws }: Pick<Bin, 'draws'>) =>
+  timesIn(quotas, draws, ROUNDING);
+
+/** How many of the item the bin holds with nothing else in it. */
+export function holdsAlone(bin: Bin, { group, size, ceilings, counters, count }: Item): number {
+  if (!bin.admits[group]) return 0;
+  let most = Math.min(count, timesIn(bin.capacity, size));
+  for (const [counter, ceiling] of ceilings) if (counters.includes(counter)) most = Math.min(most, ceiling + 1);
+  return most;
+}
+
+/** Cheapest first, without those that another matches in every way. Of equals, the first given stays. */
+export function* undominated<B extends Bin>(bins: readonly B[]): Work<B[]> {
+  const kept: B[] = [];
+  for (const bin of bins.toSorted(byRanks(({ price }) => price))) {
+    const beats = (other: B) =>
+      atMost(bin.capacity, other.capacity) &&
+      atMost(other.draws, bin.draws) &&
+      bin.admits.every((admitted, group) => !admitted || other.admits[group]);
+    if (!kept.findLast(beats)) kept.push(bin);
+    yield;
+  }
+  return kept;
+}
+
+/** One bin for each rough size, so that a catalog with hundreds of near twins is searched as quickly as a small one. */
+export function representatives<B extends Bin>(bins: readonly B[]): readonly B[] {
+  let chosen = bins;
+  for (let ratio = 1.2; chosen.length > MOST_SEARCHED && ratio < 3; ratio *= 1.2) {
+    const byRoughSize = new Map<string, B>();
+    for (const bin of bins) {
+      const rough = bin.capacity.map((amount) => Math.round(Math.log(amount) / Math.log(ratio)));
+      getOrCreate(byRoughSize, [rough, bin.admits, bin.draws.map(Boolean)].join(), () => bin);
+    }
+    chosen = [...byRoughSize.values()];
+  }
+  return chosen;
+}
