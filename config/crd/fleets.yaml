@@ -228,6 +228,9 @@ spec:
                   enum:
                     - conservative
                     - aggressive
+                autoProvision:
+                  description: Keeps an autoscaled pool, <fleet>-auto, of all that the Fleet permits. It needs limits.
+                  type: boolean
                 pricing:
                   description: Needed only when the clouds bill in different currencies.
                   type: object
@@ -651,6 +654,8 @@ spec:
               x-kubernetes-validations:
                 - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.scaleway)
                   message: "a Fleet needs at least one cloud: hetzner, aws, gcp, scaleway"
+                - rule: "!has(self.autoProvision) || !self.autoProvision || (has(self.limits) && (has(self.limits.cpu) || has(self.limits.memory) || has(self.limits.nodes) || has(self.limits.hourlyCost)))"
+                  message: "autoProvision needs at least one of these limits: cpu, memory, nodes, hourlyCost"
             status:
               description: What the operator last saw.
               type: object

@@ -82,10 +82,59 @@ spec:
                       message: "fleet cannot be changed: create a new pool in the other Fleet"
                   description: The Fleet whose accounts and limits the pool uses. It cannot be changed.
                 replicas:
-                  description: How many nodes to keep. Unset, the pool keeps the count that it has.
+                  description: How many nodes to keep. Without it or autoscaling, the pool keeps the count that it has.
                   type: integer
                   minimum: 0
                   maximum: 5000
+                autoscaling:
+                  description: Buys nodes for pending pods, and gives back those that are not needed.
+                  type: object
+                  properties:
+                    min:
+                      description: "The fewest nodes. Default: 0."
+                      type: integer
+                      minimum: 0
+                      maximum: 5000
+                    max:
+                      type: integer
+                      minimum: 0
+                      maximum: 5000
+                      description: The most nodes. Lowering it below the count that the pool has drains the surplus.
+                    spareNodes:
+                      description: "How many nodes to keep beyond those that the pods need. Default: 0."
+                      type: integer
+                      minimum: 0
+                      maximum: 5000
+                    weight:
+                      description: "A pod goes to the pool with the highest weight that fits it, and then to the cheapest. Default: 0."
+                      type: integer
+                      minimum: -1000
+                      maximum: 1000
+                    scaleDown:
+                      description: When nodes are given back. The Fleet's scalingProfile says which.
+                      type: object
+                      properties:
+                        after:
+                          description: "How long a node must have been unneeded before it goes. Default: 10m."
+                          type: string
+                          minLength: 1
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([0-9]{1,5}(s|m|h|d))+$')
+                              message: must be a duration in s, m, h or d, such as 90s, 1h30m or 30d
+                        minSavings:
+                          description: "How much cheaper other nodes must be for scalingProfile aggressive to swap to them. Default: 10%."
+                          type: string
+                          minLength: 1
+                          maxLength: 4
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^(100|[1-9][0-9]?)%$')
+                              message: must be a percentage from 1% to 100%
+                  required:
+                    - max
+                  x-kubernetes-validations:
+                    - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
+                      message: min cannot be above max
                 limits:
                   description: Caps on this pool alone. No launch passes one; lowering one removes nothing.
                   type: object
@@ -729,6 +778,9 @@ spec:
                   type: boolean
               required:
                 - fleet
+              x-kubernetes-validations:
+                - rule: "!has(self.replicas) || !has(self.autoscaling)"
+                  message: set replicas or autoscaling, not both; to size an autoscaled pool, change its min and max
             status:
               description: What the operator last saw.
               type: object

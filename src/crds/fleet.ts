@@ -9,6 +9,9 @@ import { commonStatus, nodeSummary, shortText, time } from './status.js';
 
 const CURRENCY = /^[A-Z]{3}$/;
 
+/** The limits that every machine counts against. */
+const CAPS = ['cpu', 'memory', 'nodes', 'hourlyCost'] as const;
+
 const pricing = z.object({
   currency: withRules(text(3), matching(CURRENCY, 'must be a currency code in capitals, such as USD')).describe(
     'The currency of costs and of hourlyCost limits.',
@@ -36,6 +39,10 @@ export const fleetSpec = withRules(
       .describe(
         'How autoscaled nodes are given back. conservative, the default, removes empty nodes only; aggressive also moves pods to save money.',
       ),
+    autoProvision: z
+      .boolean()
+      .optional()
+      .describe('Keeps an autoscaled pool, <fleet>-auto, of all that the Fleet permits. It needs limits.'),
     pricing: pricing.optional().describe('Needed only when the clouds bill in different currencies.'),
     paused: z.boolean().optional().describe('Observe and report, and change nothing, in all the pools of this Fleet.'),
     bootstrap: bootstrap.optional().describe('How machines join the cluster. Applies to new nodes.'),
@@ -48,6 +55,11 @@ export const fleetSpec = withRules(
     cel: PROVIDER_NAMES.map((name) => `has(self.${name})`).join(' || '),
     holds: (spec) => PROVIDER_NAMES.some((name) => spec[name] !== undefined),
     message: `a Fleet needs at least one cloud: ${PROVIDER_NAMES.join(', ')}`,
+  },
+  {
+    cel: `!has(self.autoProvision) || !self.autoProvision || (has(self.limits) && (${CAPS.map((key) => `has(self.limits.${key})`).join(' || ')}))`,
+    holds: ({ autoProvision, limits: set }) => !autoProvision || CAPS.some((key) => set?.[key] !== undefined),
+    message: `autoProvision needs at least one of these limits: ${CAPS.join(', ')}`,
   },
 );
 

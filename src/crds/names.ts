@@ -27,7 +27,12 @@ export const MARKS = {
   retiring: `${GROUP}/retiring`,
   drainSince: `${GROUP}/drain-since`,
   orphan: `${GROUP}/orphan`,
+  boughtFor: `${GROUP}/bought-for`,
+  replaces: `${GROUP}/replaces`,
 } as const;
+
+/** On the pool that `autoProvision` made. Its value is the Fleet's name. */
+export const AUTO_POOL_LABEL = `${GROUP}/auto-pool-of`;
 
 export const TAINTS = {
   /** Set by the user data and lifted once the Node has all its labels, so that no workload lands early. */
@@ -39,3 +44,14 @@ export const TAINTS = {
 /** On a Node: the labels, taints and cordon that the operator put there, and so may take away. */
 export const MANAGED_ANNOTATION = `${GROUP}/managed`;
 export const DO_NOT_DISRUPT = `${GROUP}/do-not-disrupt`;
+
+/** Annotations that hold a pod's or a Node's machine, each with the value that does. */
+export const HOLDING_ANNOTATIONS = [
+  [DO_NOT_DISRUPT, 'true'],
+  ['karpenter.sh/do-not-disrupt', 'true'],
+  ['cluster-autoscaler.kubernetes.io/safe-to-evict', 'false'],
+  ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'true'],
+] as const;
+
+/** Marks the API server's copy of a static pod. */
+export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';

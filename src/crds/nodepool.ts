@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { disruption, repair } from './disruption.js';
-import { limits, objectName, setOf } from './fields.js';
+import { duration, limits, objectName, setOf, text } from './fields.js';
 import { metadata } from './metadata.js';
 import { LABELS } from './names.js';
-import { immutable, withRules } from './rules.js';
+import { immutable, matching, withRules } from './rules.js';
 import { commonStatus, nodeSummary, shortText, time } from './status.js';
 import { template } from './template.js';
 
 export const MAX_POOL_SIZE = 5000;
+export const LOWEST_WEIGHT = -1000;
 
 const spreadKey = z.enum([
   LABELS.zone,
@@ -18,16 +19,49 @@ const spreadKey = z.enum([
   LABELS.capacityType,
 ]);
 
-export const nodePoolSpec = z.object({
+const nodeCount = z.int().min(0).max(MAX_POOL_SIZE);
+
+const autoscaling = withRules(
+  z.object({
+    min: nodeCount.optional().describe('The fewest nodes. Default: 0.'),
+    max: nodeCount.describe('The most nodes. Lowering it below the count that the pool has drains the surplus.'),
+    spareNodes: nodeCount.optional().describe('How many nodes to keep beyond those that the pods need. Default: 0.'),
+    weight: z
+      .int()
+      .min(LOWEST_WEIGHT)
+      .max(-LOWEST_WEIGHT)
+      .optional()
+      .describe('A pod goes to the pool with the highest weight that fits it, and then to the cheapest. Default: 0.'),
+    scaleDown: z
+      .object({
+        after: duration.optional().describe('How long a node must have been unneeded before it goes. Default: 10m.'),
+        minSavings: withRules(text(4), matching(/^(100|[1-9][0-9]?)%$/, 'must be a percentage from 1% to 100%'))
+          .optional()
+          .describe(
+            'How much cheaper other nodes must be for scalingProfile aggressive to swap to them. Default: 10%.',
+          ),
+      })
+      .optional()
+      .describe("When nodes are given back. The Fleet's scalingProfile says which."),
+  }),
+  {
+    cel: '!has(self.min) || !has(self.max) || self.min <= self.max',
+    holds: ({ min = 0, max }) => min <= max,
+    message: 'min cannot be above max',
+  },
+);
+export type Autoscaling = z.infer<typeof autoscaling>;
+
+const nodePoolFields = z.object({
   fleet: withRules(objectName, immutable('fleet cannot be changed: create a new pool in the other Fleet')).describe(
     'The Fleet whose accounts and limits the pool uses. It cannot be changed.',
   ),
-  replicas: z
-    .int()
-    .min(0)
-    .max(MAX_POOL_SIZE)
+  replicas: nodeCount
     .optional()
-    .describe('How many nodes to keep. Unset, the pool keeps the count that it has.'),
+    .describe('How many nodes to keep. Without it or autoscaling, the pool keeps the count that it has.'),
+  autoscaling: autoscaling
+    .optional()
+    .describe('Buys nodes for pending pods, and gives back those that are not needed.'),
   limits: limits.optional().describe('Caps on this pool alone. No launch passes one; lowering one removes nothing.'),
   spread: setOf(spreadKey, 3)
     .optional()
@@ -42,6 +76,12 @@ export const nodePoolSpec = z.object({
       'What deleting the pool does. Delete, the default, drains and removes the machines. Orphan leaves them running. Protect waits until this is changed.',
     ),
   paused: z.boolean().optional().describe('Observe and report, and change nothing.'),
+});
+
+export const nodePoolSpec = withRules(nodePoolFields, {
+  cel: '!has(self.replicas) || !has(self.autoscaling)',
+  holds: (spec) => spec.replicas === undefined || spec.autoscaling === undefined,
+  message: 'set replicas or autoscaling, not both; to size an autoscaled pool, change its min and max',
 });
 
 const joinFailures = z.object({

@@ -1,12 +1,10 @@
 // Built-in objects, trimmed to what we read.
 import { z } from 'zod';
 import { metadata, stringMap } from '../crds/metadata.js';
-
-const list = <S extends z.ZodType>(item: S) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
+import { HOLDING_ANNOTATIONS, MIRROR_ANNOTATION } from '../crds/names.js';
+import { interner } from './interner.js';
+import { rawPodSpec, trimPodSpec } from './pod-spec.js';
+import { labelSelector, list, nodeSelector } from './selector.js';
 
 const nodeTaint = z.object({
   key: z.string(),
@@ -33,6 +31,7 @@ export const node = z.object({
         }),
       ),
       capacity: stringMap.default({}),
+      allocatable: stringMap.default({}),
       volumesAttached: list(z.object({ name: z.string() })),
     })
     .prefault({}),
@@ -47,55 +46,52 @@ export function readyStatus(
 
 export const isReady = (subject: Parameters<typeof readyStatus>[0]) => readyStatus(subject) === 'True';
 
-const toleration = z.object({
-  key: z.string().optional(),
-  operator: z.string().optional(),
-  value: z.string().optional(),
-  effect: z.string().optional(),
+const READ_ANNOTATIONS = new Set([MIRROR_ANNOTATION, ...HOLDING_ANNOTATIONS.map(([key]) => key)]);
+
+const podStatus = z.object({
+  phase: z.string().optional(),
+  nominatedNodeName: z.string().optional(),
+  conditions: list(z.object({ type: z.string(), status: z.string(), reason: z.string().optional() })).transform((all) =>
+    all.filter(({ type, reason }) => type === 'Ready' || reason === 'Unschedulable'),
+  ),
 });
-export type Toleration = z.infer<typeof toleration>;
 
-const requirement = z.object({ key: z.string(), operator: z.string(), values: list(z.string()) });
-export type Requirement = z.infer<typeof requirement>;
+const owners = list(z.object({ kind: z.string(), name: z.string().optional() }));
 
-const labelSelector = z.object({ matchLabels: stringMap.optional(), matchExpressions: list(requirement) });
-export type LabelSelector = z.infer<typeof labelSelector>;
+const sharedMap = interner((map: Record<string, string>) => map);
+const sharedOwners = interner((value: z.infer<typeof owners>) => value);
+const sharedStatus = interner((value: z.infer<typeof podStatus>) => value);
 
-const nodeSelector = z.object({
-  nodeSelectorTerms: list(z.object({ matchExpressions: list(requirement), matchFields: list(requirement) })),
-});
-export type NodeSelector = z.infer<typeof nodeSelector>;
-
-export const pod = z.object({
-  metadata: metadata.extend({ ownerReferences: list(z.object({ kind: z.string() })) }),
-  spec: z.object({
-    nodeName: z.string().optional(),
-    nodeSelector: stringMap.optional(),
-    affinity: z
-      .object({
-        nodeAffinity: z.object({ requiredDuringSchedulingIgnoredDuringExecution: nodeSelector.optional() }).optional(),
-      })
-      .optional(),
-    priority: z.number().optional(),
-    tolerations: list(toleration),
-    volumes: list(
-      z.object({
-        name: z.string(),
-        persistentVolumeClaim: z.object({ claimName: z.string() }).optional(),
-        ephemeral: z.object({}).optional(),
-      }),
-    ).transform((volumes) => volumes.filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral)),
-  }),
-  status: z
-    .object({
-      phase: z.string().optional(),
-      conditions: list(z.object({ type: z.string(), status: z.string() })).transform((all) =>
-        all.filter(({ type }) => type === 'Ready'),
-      ),
-    })
-    .prefault({}),
-});
+/** There may be tens of thousands, so all that replicas have in common is held once. */
+export const pod = z
+  .object({ metadata: metadata.extend({ ownerReferences: owners }), spec: rawPodSpec, status: podStatus.prefault({}) })
+  .transform(({ metadata: meta, spec, status }) => {
+    const annotations = Object.entries(meta.annotations ?? {}).filter(([key]) => READ_ANNOTATIONS.has(key));
+    // A DaemonSet's pods differ only in the node that each is pinned to.
+    const pinned = meta.ownerReferences.some(({ kind }) => kind === 'DaemonSet');
+    return {
+      metadata: {
+        ...meta,
+        labels: sharedMap(meta.labels ?? {}),
+        annotations: sharedMap(Object.fromEntries(annotations)),
+        ownerReferences: sharedOwners(meta.ownerReferences),
+      },
+      spec: trimPodSpec(pinned ? { ...spec, affinity: { ...spec.affinity, nodeAffinity: undefined } } : spec),
+      status: sharedStatus(status),
+    };
+  });
 export type Pod = z.infer<typeof pod>;
+
+export const daemonSet = z.object({
+  metadata: metadata.omit({ annotations: true }),
+  spec: z.object({
+    template: z.object({
+      metadata: z.object({ labels: stringMap.default({}) }).prefault({}),
+      spec: rawPodSpec.transform(trimPodSpec),
+    }),
+  }),
+});
+export type DaemonSet = z.infer<typeof daemonSet>;
 
 export const podDisruptionBudget = z.object({
   metadata,
@@ -109,10 +105,36 @@ export const persistentVolume = z.object({
   spec: z.object({
     claimRef: z.object({ namespace: z.string().optional(), name: z.string().optional() }).optional(),
     nodeAffinity: z.object({ required: nodeSelector.optional() }).optional(),
+    accessModes: list(z.string()),
+    csi: z.object({ driver: z.string() }).optional(),
   }),
   status: z.object({ phase: z.string().optional() }).prefault({}),
 });
 export type PersistentVolume = z.infer<typeof persistentVolume>;
+
+export const persistentVolumeClaim = z.object({
+  metadata,
+  spec: z.object({ volumeName: z.string().optional(), storageClassName: z.string().optional() }),
+});
+export type PersistentVolumeClaim = z.infer<typeof persistentVolumeClaim>;
+
+export const storageClass = z.object({
+  metadata,
+  provisioner: z.string(),
+  volumeBindingMode: z.string().optional(),
+  allowedTopologies: list(
+    z.object({ matchLabelExpressions: list(z.object({ key: z.string(), values: list(z.string()) })) }),
+  ),
+});
+export type StorageClass = z.infer<typeof storageClass>;
+
+export const csiNode = z.object({
+  metadata,
+  spec: z.object({
+    drivers: list(z.object({ name: z.string(), allocatable: z.object({ count: z.number().optional() }).optional() })),
+  }),
+});
+export type CsiNode = z.infer<typeof csiNode>;
 
 export const volumeAttachment = z.object({
   metadata,

@@ -15,6 +15,20 @@ export function markedAt(fleetNode: FleetNode, mark: MarkName): number | undefin
   return value === undefined ? undefined : Date.parse(value);
 }
 
+/** The mark `boughtFor` reads `shape=count,shape=count`. */
+export function boughtFor(mark: string | null | undefined): Record<string, number> {
+  return Object.fromEntries(
+    [...(mark ?? '').matchAll(/(\w+)=(\d+)/g)].map(([, shape, count]) => [shape, Number(count)]),
+  );
+}
+
+export const replacedBy = (mark: string | null | undefined): string[] => (mark ? mark.split(',') : []);
+
+export function purposeMarks(pods: Readonly<Record<string, number>>, replaces: readonly string[]): MarkChanges {
+  const counts = Object.entries(pods).map(([shape, count]) => `${shape}=${count}`);
+  return { boughtFor: counts.join() || undefined, replaces: replaces.join() || undefined };
+}
+
 export function asAnnotations(marks: MarkChanges): Record<string, string | null> {
   const entries = Object.entries(MARKS).map(([mark, key]) => [key, marks[mark as MarkName]] as const);
   return Object.fromEntries(

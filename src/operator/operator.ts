@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { cloudfleetController } from '../controllers/cloudfleet/controller.js';
+import { autoscalerController } from '../controllers/autoscaler/controller.js';
 import { fleetController } from '../controllers/fleet/controller.js';
 import { fleetNodeController } from '../controllers/fleetnode/controller.js';
 import { groupController } from '../controllers/group/controller.js';
@@ -117,6 +118,7 @@ async function lead(
     ...fleetController(context, settings.sweepCap),
     ...cloudfleetController(context),
     ...nodePoolController(context),
+    ...autoscalerController(context),
     ...fleetNodeController(context),
     ...groupController(context),
   };

@@ -2,7 +2,7 @@ import { soonest } from '../model/collections.js';
 import { isReady, type Node, type Pod } from '../model/kubernetes.js';
 import { firstFew, type Problem } from '../model/problem.js';
 import { tolerates } from './selectors.js';
-import { claimsOf, doNotDisrupt, isFinished, needsEviction, podName } from './workloads.js';
+import { barePod, claimsOf, doNotDisrupt, isFinished, needsEviction, podName } from './workloads.js';
 
 export interface DrainState {
   now: number;
@@ -10,6 +10,8 @@ export interface DrainState {
   timeoutMs: number | undefined;
   /** False for repair, which do-not-disrupt does not hold. */
   voluntary: boolean;
+  /** Set while the drain only saves money and can still be taken back. An `Empty` node is never evicted from. */
+  saving?: 'Empty' | 'Repacked';
   node: Node;
   pods: readonly Pod[];
   /** The volumes attached to the node, each with its claim as `namespace/name` where that is known. */
@@ -21,15 +23,15 @@ export interface DrainState {
 export type DrainStep =
   { drained: true; timedOut: boolean } | { drained: false; evict: Pod[]; waiting: Problem; recheckAt?: number };
 
-const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+export const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 const SYSTEM_CRITICAL_PRIORITY = 2_000_000_000;
 
 /** What to do next on a cordoned node. */
 export function nextDrainStep(state: DrainState): DrainStep {
   const { now, node, pods } = state;
-  const deadline = state.timeoutMs === undefined ? undefined : state.since + state.timeoutMs;
+  const deadline = state.timeoutMs === undefined || state.saving ? undefined : state.since + state.timeoutMs;
   const remaining = pods.filter((pod) => holdsDrain(pod, state));
-  const hold = state.voluntary ? doNotDisrupt(node, pods) : undefined;
+  const hold = state.voluntary ? (doNotDisrupt(node, pods) ?? notWorthEvicting(state)) : undefined;
   const waiting = hold ?? waitForPods(remaining, node) ?? waitForVolumes(state);
   if (!waiting) return { drained: true, timedOut: false };
   if (deadline !== undefined && now >= deadline) return { drained: true, timedOut: true };
@@ -43,6 +45,12 @@ export function nextDrainStep(state: DrainState): DrainStep {
     waiting,
     recheckAt: soonest(now, [deadline, ...gracePeriodEnds]),
   };
+}
+
+function notWorthEvicting({ saving, node, pods }: DrainState): Problem | undefined {
+  if (saving !== 'Empty') return saving && barePod(pods);
+  const late = pods.find((pod) => needsEviction(pod) && !pod.metadata.deletionTimestamp);
+  return late && { reason: 'NotEmpty', message: `pod ${podName(late)} has landed on ${node.metadata.name}` };
 }
 
 function holdsDrain(pod: Pod, { now, since, node }: DrainState): boolean {

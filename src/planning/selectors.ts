@@ -1,6 +1,8 @@
-import type { LabelSelector, NodeSelector, NodeTaint, Pod, Requirement, Toleration } from '../model/kubernetes.js';
+import type { NodeTaint, Pod } from '../model/kubernetes.js';
+import type { Toleration } from '../model/pod-spec.js';
+import type { LabelSelector, NodeSelector, Requirement } from '../model/selector.js';
 
-type Labels = Readonly<Record<string, string | undefined>>;
+export type Labels = Readonly<Record<string, string | undefined>>;
 
 function meets({ key, operator, values }: Requirement, labels: Labels): boolean {
   const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
@@ -53,14 +55,24 @@ export function tolerates(tolerations: readonly Toleration[], taint: NodeTaint):
   );
 }
 
-/** Whether a node's labels and taints let the pod be scheduled there. */
-export function admits(
-  node: { name: string; labels?: Labels; taints: readonly NodeTaint[] },
-  { spec }: Pick<Pod, 'spec'>,
-): boolean {
+interface NodeFace {
+  name: string;
+  labels?: Labels;
+  taints: readonly NodeTaint[];
+}
+
+export function hasWantedLabels({ name, labels = {} }: NodeFace, { spec }: Pick<Pod, 'spec'>): boolean {
   return (
-    hasAll(spec.nodeSelector, node.labels ?? {}) &&
-    selectsNode(spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, node.name, node.labels) &&
-    node.taints.every((taint) => taint.effect === 'PreferNoSchedule' || tolerates(spec.tolerations, taint))
+    hasAll(spec.nodeSelector, labels) &&
+    selectsNode(spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, name, labels)
   );
+}
+
+export function repellingTaint({ taints }: NodeFace, { spec }: Pick<Pod, 'spec'>): NodeTaint | undefined {
+  return taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !tolerates(spec.tolerations, taint));
+}
+
+/** Whether a node's labels and taints let the pod be scheduled there. */
+export function admits(node: NodeFace, pod: Pick<Pod, 'spec'>): boolean {
+  return hasWantedLabels(node, pod) && !repellingTaint(node, pod);
 }

@@ -1,16 +1,9 @@
 // What runs on a node, and what that means for taking the node away.
 import type { Metadata } from '../crds/metadata.js';
-import { DO_NOT_DISRUPT } from '../crds/names.js';
+import { DO_NOT_DISRUPT, HOLDING_ANNOTATIONS, MIRROR_ANNOTATION } from '../crds/names.js';
 import { isReady, type Node, type PersistentVolume, type Pod, type PodDisruptionBudget } from '../model/kubernetes.js';
 import type { Problem } from '../model/problem.js';
 import { selects } from './selectors.js';
-
-const HOLDING_ANNOTATIONS = [
-  [DO_NOT_DISRUPT, 'true'],
-  ['karpenter.sh/do-not-disrupt', 'true'],
-  ['cluster-autoscaler.kubernetes.io/safe-to-evict', 'false'],
-  ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'true'],
-] as const;
 
 export const podName = ({ metadata }: Pod) => `${metadata.namespace}/${metadata.name}`;
 
@@ -20,9 +13,7 @@ export const isFinished = ({ status }: Pod) => status.phase === 'Succeeded' || s
 export function needsEviction(pod: Pod): boolean {
   const { ownerReferences, annotations } = pod.metadata;
   return (
-    !isFinished(pod) &&
-    !annotations?.['kubernetes.io/config.mirror'] &&
-    !ownerReferences.some(({ kind }) => kind === 'DaemonSet')
+    !isFinished(pod) && !annotations?.[MIRROR_ANNOTATION] && !ownerReferences.some(({ kind }) => kind === 'DaemonSet')
   );
 }
 
@@ -44,6 +35,14 @@ export function doNotDisrupt(node: Node, pods: readonly Pod[]): Problem | undefi
     if (annotation) return { reason: 'DoNotDisrupt', message: `${what} has the annotation ${annotation}` };
   }
   return undefined;
+}
+
+/** Nothing would bring back a pod that has no owner, so it is never evicted to save money. */
+export function barePod(pods: readonly Pod[]): Problem | undefined {
+  const bare = pods.find(
+    (pod) => needsEviction(pod) && !pod.metadata.deletionTimestamp && pod.metadata.ownerReferences.length === 0,
+  );
+  return bare && { reason: 'BarePod', message: `pod ${podName(bare)} on ${bare.spec.nodeName} has no controller` };
 }
 
 export type BudgetsIn = (namespace: string) => readonly PodDisruptionBudget[];

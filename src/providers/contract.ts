@@ -6,6 +6,7 @@ import type { Guest } from '../model/guest.js';
 import type { Instance, InstanceRef } from '../model/instance.js';
 import type { Architecture, Catalog, Placement } from '../model/offering.js';
 import type { ErrorKind, ProviderError } from '../model/provider-error.js';
+import type { Traits } from '../model/traits.js';
 
 /**
  * A provider translates and classifies, and decides nothing. It never retries a write, every failure is a
@@ -132,6 +133,8 @@ interface CloudBasics {
   accountKey(accounts: CloudAccounts): string;
   /** For a cloud with no default credential chain: a Secret's keys, from the variables that its own CLI reads. */
   ownCredentials?(env: NodeJS.ProcessEnv): ProviderContext['credentials'];
+  /** Autoscaling plans with these until a real Node shows better. */
+  traits?(machine: Placement & { cpu: number; memoryBytes: number }): Traits;
   /** Why this cloud can never honour these settings, where that can be told without a call. */
   refuses(accounts: CloudAccounts, template: Template): string | undefined;
 }

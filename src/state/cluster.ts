@@ -8,7 +8,22 @@ import { markOf } from '../model/marks.js';
 import { managedOn } from '../planning/node-shape.js';
 import { hostOfLocalVolume } from '../planning/workloads.js';
 import type { Logger } from '../telemetry/logger.js';
-import { ATTACHMENTS, BUDGETS, FLEET_NODES, FLEETS, NODE_POOLS, NODES, PODS, SECRETS, VOLUMES } from './resources.js';
+import {
+  ATTACHMENTS,
+  BUDGETS,
+  CLAIMS,
+  CSI_NODES,
+  DAEMON_SETS,
+  FLEET_NODES,
+  FLEETS,
+  NAMESPACES,
+  NODE_POOLS,
+  NODES,
+  PODS,
+  SECRETS,
+  STORAGE_CLASSES,
+  VOLUMES,
+} from './resources.js';
 
 export const claimOf = ({ spec: { claimRef } }: PersistentVolume) =>
   claimRef && `${claimRef.namespace}/${claimRef.name}`;
@@ -30,6 +45,11 @@ export class Cluster {
   readonly volumes;
   readonly attachments;
   readonly secrets;
+  readonly claims;
+  readonly storageClasses;
+  readonly csiNodes;
+  readonly daemonSets;
+  readonly namespaces;
 
   constructor(client: KubeClient, namespace: string, logger: Logger) {
     this.fleets = new Informer(client, FLEETS, { logger });
@@ -60,6 +80,16 @@ export class Cluster {
     this.volumes = new Informer(client, VOLUMES, { logger, indexes: { claim: claimOf, host: hostOfLocalVolume } });
     this.attachments = new Informer(client, ATTACHMENTS, { logger, indexes: { node: ({ spec }) => spec.nodeName } });
     this.secrets = new Informer(client, SECRETS, { logger, namespace, fieldSelector: 'type!=helm.sh/release.v1' });
+    this.claims = new Informer(client, CLAIMS, { logger });
+    this.storageClasses = new Informer(client, STORAGE_CLASSES, { logger });
+    this.csiNodes = new Informer(client, CSI_NODES, { logger });
+    this.daemonSets = new Informer(client, DAEMON_SETS, { logger });
+    this.namespaces = new Informer(client, NAMESPACES, { logger });
+  }
+
+  /** Only the autoscaler reads these. */
+  get #forScheduling() {
+    return [this.claims, this.storageClasses, this.csiNodes, this.daemonSets, this.namespaces];
   }
 
   get #informers() {
@@ -73,6 +103,7 @@ export class Cluster {
       this.volumes,
       this.attachments,
       this.secrets,
+      ...this.#forScheduling,
     ];
   }
 
@@ -82,7 +113,8 @@ export class Cluster {
 
   /** In place of `run`, for a command. Secrets are left out: few callers may list them. */
   async listOnce(signal: AbortSignal): Promise<void> {
-    const informers = this.#informers.filter((informer) => informer !== this.secrets);
+    const unread = new Set<unknown>([this.secrets, ...this.#forScheduling]);
+    const informers = this.#informers.filter((informer) => !unread.has(informer));
     await Promise.all(informers.map((informer) => informer.listOnce(signal)));
   }
 

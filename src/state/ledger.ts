@@ -1,10 +1,12 @@
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import { ApiError } from '../kube/api-error.js';
+import type { MarkChanges } from '../model/marks.js';
 
 interface Entry {
   pool: string;
   /** What a FleetNode that is being created will count against limits. */
   reserves: FleetNodeSpec | undefined;
+  marks?: MarkChanges;
   send: () => Promise<unknown>;
 }
 
@@ -34,8 +36,10 @@ export class Ledger {
     for (const [name, entry] of this.#entries) if (entry.pool === pool) await this.write(name, entry);
   }
 
-  reservations(fleet: string): [name: string, spec: FleetNodeSpec][] {
-    return [...this.#entries].flatMap(([name, { reserves }]) => (reserves?.fleet === fleet ? [[name, reserves]] : []));
+  reservations(fleet: string): [name: string, spec: FleetNodeSpec, marks: MarkChanges][] {
+    return [...this.#entries].flatMap(([name, { reserves, marks = {} }]) =>
+      reserves?.fleet === fleet ? [[name, reserves, marks]] : [],
+    );
   }
 
   /** Notes a FleetNode that this process is creating, for which no launch can have been sent yet. */

@@ -2,7 +2,7 @@ import type { FleetNode } from '../crds/fleetnode.js';
 import { TAINTS } from '../crds/names.js';
 import { findCondition } from '../crds/status.js';
 import { isReady, type Node } from '../model/kubernetes.js';
-import { markedAt, markOf } from '../model/marks.js';
+import { markedAt, markOf, replacedBy } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
 import { phaseOf } from '../planning/conditions.js';
 import { labelsOfNode } from '../planning/constraints.js';
@@ -44,6 +44,7 @@ export function planNodeOf(
     nodeReady: isReady(node),
     launchFailure: markOf(fleetNode, 'launchFailure'),
     outdated,
+    replaces: replacedBy(markOf(fleetNode, 'replaces')),
     deleting: metadata.deletionTimestamp !== undefined,
     draining: draining
       ? { cause: causeOf(fleetNode) ?? 'Deleted', drained: drained?.status === 'True', waiting: drainWait(fleetNode) }

@@ -7,6 +7,7 @@ import { isReady } from '../model/kubernetes.js';
 import { markOf } from '../model/marks.js';
 import { firstFew, type Problem } from '../model/problem.js';
 import { driftCheck } from '../planning/drift.js';
+import { autoscaledSize } from '../planning/pool/autoscaled.js';
 import {
   dependencyGate,
   type Gate,
@@ -80,7 +81,10 @@ export function viewPool(
   );
 
   const deleting = pool.metadata.deletionTimestamp !== undefined && pool.spec.deletionPolicy !== 'Protect';
-  const desired = deleting ? 0 : desiredCount(pool, fleetNodes);
+  const { autoscaling } = pool.spec;
+  const scaling =
+    autoscaling && !deleting ? { min: 0, ...autoscaling, ...state.recommendations.of(name, now) } : undefined;
+  const desired = deleting || scaling ? 0 : desiredCount(pool, fleetNodes);
   const policy = policyOf(pool.spec, desired || nodes.length);
 
   const neighbours = neighboursIn(state);
@@ -101,6 +105,7 @@ export function viewPool(
     now,
     policy,
     desired,
+    scaling,
     deleting,
     nodes,
     market,
@@ -116,6 +121,7 @@ export function viewPool(
         ? { ...failures, lastAt: Date.parse(failures.lastAt) }
         : undefined,
   };
+  if (scaling) planning.desired = autoscaledSize(planning, scaling);
   return {
     pool,
     fleet,

@@ -21,3 +21,10 @@ export const NAMESPACES = resource('v1', 'Namespace', builtIn.namespace);
 export const VOLUMES = resource('v1', 'PersistentVolume', builtIn.persistentVolume);
 export const BUDGETS = resource('policy/v1', 'PodDisruptionBudget', builtIn.podDisruptionBudget);
 export const ATTACHMENTS = resource('storage.k8s.io/v1', 'VolumeAttachment', builtIn.volumeAttachment);
+export const CLAIMS = resource('v1', 'PersistentVolumeClaim', builtIn.persistentVolumeClaim);
+export const DAEMON_SETS = resource('apps/v1', 'DaemonSet', builtIn.daemonSet);
+export const CSI_NODES = resource('storage.k8s.io/v1', 'CSINode', builtIn.csiNode);
+export const STORAGE_CLASSES = {
+  ...resource('storage.k8s.io/v1', 'StorageClass', builtIn.storageClass),
+  plural: 'storageclasses',
+};

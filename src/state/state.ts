@@ -7,6 +7,7 @@ import { Clouds, type CloudsOptions } from './clouds.js';
 import { Cluster } from './cluster.js';
 import { ControlPlane } from './control-plane.js';
 import { Ledger } from './ledger.js';
+import { Recommendations } from './recommendations.js';
 import { NAMESPACES } from './resources.js';
 
 export interface StateSettings {
@@ -32,6 +33,7 @@ export interface State {
   ledger: Ledger;
   /** The keys and values of a Secret in the operator's namespace. */
   secret: CloudsOptions['secret'];
+  recommendations: Recommendations;
 }
 
 export interface StateOptions {
@@ -74,7 +76,16 @@ export async function openState({
     onCall,
     ...command,
   });
-  return { settings, installation, cluster, controlPlane, clouds, secret, ledger: new Ledger() };
+  return {
+    settings,
+    installation,
+    cluster,
+    controlPlane,
+    clouds,
+    secret,
+    ledger: new Ledger(),
+    recommendations: new Recommendations(),
+  };
 }
 
 async function installationOf(client: KubeClient, { installationId }: StateSettings): Promise<string> {

@@ -4,6 +4,9 @@ cluster:
     resources: [fleets, nodepools]
     verbs: [get, list, watch, patch] # patch is for finalizers
   - apiGroups: [nodefleet.dev]
+    resources: [nodepools]
+    verbs: [create, delete] # the pool of a Fleet with autoProvision
+  - apiGroups: [nodefleet.dev]
     resources: [fleetnodes]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [nodefleet.dev]
@@ -13,8 +16,14 @@ cluster:
     resources: [nodes]
     verbs: [get, list, watch, patch, delete]
   - apiGroups: ['']
-    resources: [pods, persistentvolumes]
+    resources: [pods, persistentvolumes, persistentvolumeclaims, namespaces]
     verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create] # a pod that cannot be helped is told why, in its own namespace
   - apiGroups: ['']
     resources: [pods/eviction]
     verbs: [create]
@@ -22,7 +31,7 @@ cluster:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [volumeattachments]
+    resources: [volumeattachments, storageclasses, csinodes]
     verbs: [list, watch]
   - apiGroups: ['']
     resources: [namespaces]
@@ -52,7 +61,3 @@ namespaces:
       resources: [configmaps]
       resourceNames: [cluster-info, kube-root-ca.crt]
       verbs: [get]
-  default:
-    - apiGroups: ['']
-      resources: [events] # Events about cluster-scoped objects live here
-      verbs: [create]

@@ -6,6 +6,7 @@ import { type Context, controllerQueue, type Queues, type RecheckAt } from '../.
 import { viewFleet } from '../../state/fleet-view.js';
 import { FLEETS } from '../../state/resources.js';
 import { findStrays } from '../../state/strays.js';
+import { keepAutoPool } from './auto-pool.js';
 import { fleetStatus } from './status.js';
 import { Sweeper } from './sweep.js';
 
@@ -51,6 +52,7 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
   // A Fleet that is handed over belongs to the cloudfleet controller.
   if (!stored || stored.spec.cloudfleet) return sweeper.forget(name);
 
+  const noAutoPool = await keepAutoPool(context, stored);
   const pools = cluster.pools.byIndex('fleet', name);
   const fleetNodes = cluster.fleetNodes.byIndex('fleet', name);
   if (stored.metadata.deletionTimestamp && pools.length + fleetNodes.length === 0) {
@@ -67,6 +69,12 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
   if (loading && fleet.status?.observedGeneration === fleet.metadata.generation) return now + SECOND;
 
   const sweep = await sweeper.sweep(view, findStrays(context, view), now);
-  await writeStatus(client, FLEETS, cluster.fleets, fleet, fleetStatus(view, pools, fleetNodes, sweep.problem));
+  await writeStatus(
+    client,
+    FLEETS,
+    cluster.fleets,
+    fleet,
+    fleetStatus(view, pools, fleetNodes, sweep.problem, noAutoPool),
+  );
   return Math.min(sweep.recheckAt ?? Infinity, now + (loading ? SECOND : RESYNC_MS));
 }

@@ -13,11 +13,12 @@ export function fleetStatus(
   pools: readonly NodePool[],
   fleetNodes: readonly FleetNode[],
   strays: Problem | undefined,
+  noAutoPool: Problem | undefined,
 ) {
   const { metadata, spec } = view.fleet;
   const { conditions: nodeConditions, ...summary } = summarise(fleetNodes, view.pricing);
   const unknown = unknownValueProblem(view.onOffer ? unknownValues(spec.constraints, view.onOffer) : []);
-  const waiting = metadata.deletionTimestamp ? stillInUse(pools, fleetNodes) : cannotBuy(view, unknown);
+  const waiting = metadata.deletionTimestamp ? stillInUse(pools, fleetNodes) : (cannotBuy(view, unknown) ?? noAutoPool);
   const sum = (member: 'desired' | 'upToDate') =>
     pools.reduce((total, { status }) => total + (status?.[member] ?? 0), 0);
   return {

@@ -16,6 +16,8 @@ export interface Progress {
   retry?: { at: number; problem: Problem };
   token?: 'issued' | 'revoked';
   terminatedAt?: number;
+  /** The pause after the cordon of a drain that began at `since`. */
+  cordon?: { since: string | undefined; settlesAt: number; settled?: boolean };
   phase?: { value: Phase; since: number };
   /** The account that polls it. */
   account?: Account;

@@ -14,7 +14,7 @@ import { accessFor } from '../../state/fleet-view.js';
 import { inspectNode } from '../../state/node-load.js';
 import { pausedBy } from '../../state/pool-view.js';
 import { FLEET_NODES, NODES } from '../../state/resources.js';
-import { type Drain, drain, isDead } from './drain.js';
+import { type Drain, drain, isDead, settle } from './drain.js';
 import { JoinTokens } from './join-tokens.js';
 import { failLaunch, launch } from './launch.js';
 import { type Machine, observeMachine, refOf } from './machine.js';
@@ -136,7 +136,8 @@ export class FleetNodeReconciler {
     const empty = !node || isDead(machine, node) || progress.terminatedAt !== undefined;
     const drained: Drain = empty
       ? { done: true }
-      : await drain(this.#context, fleetNode, node, cluster.pods.byIndex('node', node.metadata.name));
+      : ((await settle(this.#context, fleetNode, node, progress)) ??
+        (await drain(this.#context, fleetNode, node, cluster.pods.byIndex('node', node.metadata.name))));
     if (!drained.done) account?.groups?.notes.undrained(fleetNode.metadata.name);
     if (!drained.done) return { drain: drained, recheckAt: drained.recheckAt };
     // Until the pool deletes the FleetNode, it can still take the permission back.

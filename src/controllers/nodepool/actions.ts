@@ -4,7 +4,7 @@ import type { FleetNode, FleetNodeSpec } from '../../crds/fleetnode.js';
 import { FINALIZER } from '../../crds/names.js';
 import { isStatus } from '../../kube/api-error.js';
 import { timestamp } from '../../model/duration.js';
-import { asAnnotations, type MarkChanges, markOf } from '../../model/marks.js';
+import { asAnnotations, type MarkChanges, markOf, purposeMarks } from '../../model/marks.js';
 import { fleetNodeName, specForLaunch } from '../../planning/fleetnode-spec.js';
 import { identityLabels } from '../../planning/node-shape.js';
 import { MOST_CHANGES_PER_PLAN } from '../../planning/pool/launches.js';
@@ -20,6 +20,7 @@ const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 
 export async function act(context: Context, view: PoolView, plan: PoolPlan): Promise<void> {
   const deletions = new Set(plan.deletions);
+  context.recommendations.take(view.pool.metadata.name, plan.postponed);
   await allDone([
     ...plan.launches.map((launch) => order(context, view, launch)),
     ...markChanges(view, plan).map(([fleetNode, marks]) => mark(context, view, plan, fleetNode, marks)),
@@ -34,25 +35,27 @@ export async function allDone(writes: Promise<unknown>[]): Promise<undefined> {
   for (const result of await Promise.allSettled(writes)) if (result.status === 'rejected') throw result.reason;
 }
 
-async function order(context: Context, { pool, fleet }: PoolView, { candidate, replaces }: Launch): Promise<void> {
+async function order(context: Context, { pool, fleet }: PoolView, launch: Launch): Promise<void> {
+  const { candidate, replaces, order: ordered } = launch;
   if (!fleet) return;
   const suffix = Array.from({ length: 6 }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]).join('');
   const name = fleetNodeName(pool.metadata.name, suffix);
   const version = launchVersion(pool.spec.template?.version, context.controlPlane.facts.version);
   const spec = specForLaunch(pool, fleet.fleet.spec, candidate.offering, version);
   context.ledger.noteUnlaunched(name);
-  await createFleetNode(context, name, spec, {});
+  const purpose = purposeMarks(ordered?.boughtFor ?? {}, ordered?.replaces ?? (replaces ? [replaces.node] : []));
+  await createFleetNode(context, name, spec, purpose);
 
   const why = replaces
     ? `to replace ${replaces.node} (${replaces.cause}: ${replaces.detail})`
-    : 'because the pool is short of nodes';
+    : (ordered?.detail ?? 'because the pool is short of nodes');
   const message = `Launching ${name}, a ${spec.instanceType} in ${spec.zone} on ${spec.provider}, ${why}`;
   context.events.record(NODE_POOLS, pool, { type: 'Normal', reason: 'Launching', message });
   context.metrics.launches.inc({
     fleet: spec.fleet,
     pool: spec.pool,
     provider: spec.provider,
-    reason: replaces?.cause ?? 'ScaleUp',
+    reason: replaces?.cause ?? ordered?.reason ?? 'ScaleUp',
   });
 }
 
@@ -71,7 +74,7 @@ export function createFleetNode(
     });
     if (stored) cluster.fleetNodes.observe(stored);
   };
-  return ledger.write(name, { pool: spec.pool, reserves: spec, send });
+  return ledger.write(name, { pool: spec.pool, reserves: spec, marks, send });
 }
 
 function markChanges({ fleetNodes, planning }: PoolView, plan: PoolPlan): [FleetNode, MarkChanges][] {

@@ -4,7 +4,7 @@ import { timestamp } from '../../model/duration.js';
 import { plural, type Problem } from '../../model/problem.js';
 import { condition, kstatus, pausedCondition, summarise, unless } from '../../planning/conditions.js';
 import { staleness } from '../../planning/pool/health.js';
-import type { PoolPlan } from '../../planning/pool/types.js';
+import { isSaving, type PoolPlan, type PoolState } from '../../planning/pool/types.js';
 import type { Context, RecheckAt } from '../../state/controller.js';
 import { unknownValueProblem } from '../../state/market.js';
 import { generationsOf, type PoolView } from '../../state/pool-view.js';
@@ -63,7 +63,9 @@ function poolStatus(view: PoolView, plan: PoolPlan) {
   const { pool, planning, market } = view;
   const { conditions: nodeConditions, ...summary } = summarise(view.fleetNodes, view.pricing);
   const stale = planning.nodes.filter((node) => staleness(node, planning)).length;
-  const waiting = waitingOn(view, plan);
+  const busy = waitingOn(view, plan);
+  const routine = busy && stale === 0 && isRoutine(busy, planning) ? busy : undefined;
+  const waiting = routine ? undefined : busy;
   const ready = `${summary.ready} of ${plural(planning.desired, 'node')} ready`;
   const behind =
     stale === 0
@@ -73,7 +75,7 @@ function poolStatus(view: PoolView, plan: PoolPlan) {
   const conditions: NewCondition[] = [
     ...kstatus(
       waiting,
-      { reason: 'Ready', message: plan.deferred ? `${ready}; ${plan.deferred.message}` : ready },
+      routine ?? { reason: 'Ready', message: plan.deferred ? `${ready}; ${plan.deferred.message}` : ready },
       view.pausedBy !== undefined,
     ),
     unless('UpToDate', behind, { reason: 'UpToDate', message: '' }),
@@ -100,6 +102,14 @@ function poolStatus(view: PoolView, plan: PoolPlan) {
       generations: generationsOf(pool, view.fleet),
     },
   };
+}
+
+/** Growing and shrinking is an autoscaled pool's steady state, and must not hold up a deployment that waits for Ready. */
+function isRoutine({ reason }: Problem, { scaling, nodes }: PoolState): boolean {
+  if (!scaling || nodes.filter((node) => node.available).length < scaling.min) return false;
+  const drains = nodes.flatMap(({ draining }) => draining ?? []);
+  const saving = drains.some(({ cause, waiting }) => isSaving(cause) && waiting?.reason === reason && !waiting.stalled);
+  return reason === 'Launching' || reason === 'Removing' || saving;
 }
 
 function waitingOn(

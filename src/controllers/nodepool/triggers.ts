@@ -8,10 +8,13 @@ const LOAD_CHANGE_DELAY_MS = 200;
 
 /** Only a pool with something left to do cares about pods, budgets and other pools. */
 function isUnsettled(pool: NodePool | undefined): pool is NodePool {
-  return pool !== undefined && ['Ready', 'UpToDate'].some((type) => findCondition(pool, type)?.status !== 'True');
+  if (!pool) return false;
+  // An autoscaled pool stays Ready while it grows and shrinks, and says so in the reason.
+  const ready = findCondition(pool, 'Ready');
+  return ready?.status !== 'True' || ready.reason !== 'Ready' || findCondition(pool, 'UpToDate')?.status !== 'True';
 }
 
-export function watchForPools({ cluster, clouds, controlPlane }: Context, queue: WorkQueue): void {
+export function watchForPools({ cluster, clouds, controlPlane, recommendations }: Context, queue: WorkQueue): void {
   // A plan takes time in proportion to the pool, so a larger pool gathers more changes into each.
   const soon = (pool: string | undefined) => {
     if (pool !== undefined) queue.addAfter(pool, 10 + (cluster.pools.get(pool)?.status?.replicas ?? 0) / 5);
@@ -47,6 +50,7 @@ export function watchForPools({ cluster, clouds, controlPlane }: Context, queue:
   });
   cluster.budgets.onChange(() => unsettled(cluster.pools.list()));
   cluster.volumes.onChange(() => unsettled(cluster.pools.list()));
+  recommendations.onChange((pool) => queue.add(pool));
   cluster.secrets.onChange(all);
   controlPlane.onChange(all);
   clouds.onChange(all);

@@ -2,6 +2,7 @@ import { LABELS } from '../../crds/names.js';
 import { byRanks, least } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { type Allowance, describePassedLimit, spend, withinLimits } from '../limits.js';
+import { likeForLike, withoutSuccessor } from './autoscaled.js';
 import type { Caution } from './runaway.js';
 import { Spread } from './spread.js';
 import type { Doomed, Triage } from './triage.js';
@@ -26,7 +27,7 @@ export function planLaunches(state: PoolState, sorted: Triage, caution: Caution)
   const booting = sorted.keep.filter((node) => !node.joined).length;
   const count = Math.min(short, surgeRoom(state, sorted), caution.oneAtATime ? 1 - booting : MOST_CHANGES_PER_PLAN);
   // The first launches fill plain gaps, and those beyond replace the doomed, in their order.
-  const doomed = [...sorted.broken, ...sorted.replace];
+  const doomed = state.scaling ? withoutSuccessor(sorted) : [...sorted.broken, ...sorted.replace];
   const firstReplaced = doomed.length - short;
 
   const launches: Launch[] = [];
@@ -58,9 +59,12 @@ export function surgeRoom({ desired, policy, nodes }: PoolState, { broken }: Tri
 
 export function candidatesFor(replaced: PlanNode | undefined, state: PoolState): PoolState['market']['candidates'] {
   const { candidates } = state.market;
-  if (!replaced || !state.inspect(replaced.name).boundToZone) return candidates;
-  const inZone = candidates.filter(({ labels }) => labels[LABELS.zone] === replaced.labels[LABELS.zone]);
-  return inZone.length > 0 ? inZone : candidates;
+  if (!replaced) return candidates;
+  const inZone = state.inspect(replaced.name).boundToZone
+    ? candidates.filter(({ labels }) => labels[LABELS.zone] === replaced.labels[LABELS.zone])
+    : [];
+  const reachable = inZone.length > 0 ? inZone : candidates;
+  return state.scaling ? likeForLike(replaced, reachable) : reachable;
 }
 
 function choose(

@@ -1,8 +1,9 @@
 import { soonest } from '../../model/collections.js';
 import { firstFew, plural, type Problem } from '../../model/problem.js';
+import { planOrders } from './autoscaled.js';
 import { expiresAt, repairVerdict } from './health.js';
-import { planLaunches, type Purchases } from './launches.js';
-import { planRemovals, type Removals, shrinkReason } from './removals.js';
+import { MOST_CHANGES_PER_PLAN, planLaunches, type Purchases } from './launches.js';
+import { planRemovals, released, type Removals, shrinkReason } from './removals.js';
 import { caution } from './runaway.js';
 import { type Triage, triage } from './triage.js';
 import type { PlanNode, PoolPlan, PoolState, Retirement } from './types.js';
@@ -11,14 +12,17 @@ import type { PlanNode, PoolPlan, PoolState, Retirement } from './types.js';
 export function planPool(state: PoolState): PoolPlan {
   const sorted = triage(state);
   const care = caution(state, sorted);
-  const purchases = planLaunches(state, sorted, care);
+  const own = planLaunches(state, sorted, care);
+  const { launches, postponed } = planOrders(state, sorted, care, own.launches, MOST_CHANGES_PER_PLAN);
+  const purchases = { ...own, launches };
   const removals = gated(planRemovals(state, sorted, care, purchases), state);
   const deadlines = sorted.keep.flatMap((node) => [
     repairVerdict(node, state)?.dueAt,
     node.joined ? expiresAt(node, state.policy) : node.createdAt + state.policy.joinTimeoutMs,
   ]);
   return {
-    launches: purchases.launches,
+    launches,
+    postponed,
     retiring: retirements(state, sorted, removals),
     drains: removals.drains.map(({ node }) => node.name),
     reprieves: sorted.reprieved.map(({ name }) => name),
@@ -26,7 +30,8 @@ export function planPool(state: PoolState): PoolPlan {
     joinFailures: care.joinFailures,
     repairHalted: sorted.repairHalted,
     waiting:
-      waitingOn(state, sorted, purchases, removals) ?? (care.hold?.reason === 'RolloutHalted' ? care.hold : undefined),
+      waitingOn(state, sorted, purchases, removals) ??
+      (state.scaling || care.hold?.reason === 'RolloutHalted' ? care.hold : undefined),
     deferred: sorted.deferred,
     recheckAt: soonest(state.now, [care.holdUntil, ...deadlines]),
   };
@@ -39,7 +44,7 @@ function gated(removals: Removals, { drainGate }: PoolState): Removals {
 
 function retirements(state: PoolState, sorted: Triage, removals: Removals): Map<string, Retirement> {
   const shrinking = state.desired === 0 ? sorted.keep.map((node) => ({ node, ...shrinkReason(state) })) : [];
-  const doomed = [...shrinking, ...sorted.broken, ...sorted.replace, ...removals.drains];
+  const doomed = [...shrinking, ...released(state, sorted), ...sorted.broken, ...sorted.replace, ...removals.drains];
   return new Map(doomed.map(({ node, cause, detail }) => [node.name, { cause, detail }]));
 }
 

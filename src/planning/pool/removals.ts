@@ -2,6 +2,7 @@
 import { byRanks, least } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { NO_USAGE, refund, spend, totalUsage, withinLimits } from '../limits.js';
+import { spareFor } from './autoscaled.js';
 import { staleness } from './health.js';
 import { candidatesFor, MOST_CHANGES_PER_PLAN, passedByCheapest, type Purchases, surgeRoom } from './launches.js';
 import type { Caution } from './runaway.js';
@@ -31,6 +32,7 @@ export function planRemovals(state: PoolState, sorted: Triage, caution: Caution,
   repair(situation, removals);
   replace(situation, budget, removals);
   scaleDown(situation, budget, removals);
+  release(situation, budget, removals);
   return removals;
 }
 
@@ -76,7 +78,8 @@ function replace(situation: Situation, budget: Budget, removals: Removals): void
   for (const doomed of sorted.replace) {
     if (budget.inUse >= slots) return;
     const { node } = doomed;
-    const spare = node.available ? budget.spare : surplus;
+    const inPool = node.available ? budget.spare : surplus;
+    const spare = state.scaling ? spareFor(node, inPool, state, sorted) : inPool;
     if (spare + allowedAhead(doomed, situation) < 1) continue;
     const obstacle = (spare < 1 ? noRoomAfter(doomed, situation, removals) : undefined) ?? drainObstacle(node, state);
     if (obstacle) {
@@ -169,6 +172,33 @@ function scaleDownObstacle(node: PlanNode, state: PoolState): Problem | undefine
   if (!node.joined) return state.deleting ? undefined : node.untouchable;
   // Deleting the pool names every node, so nothing about it is the operator's choice.
   return (state.deleting ? undefined : heldFromChoice(node, state)) ?? drainObstacle(node, state);
+}
+
+/** The autoscaler's choices that still hold. */
+export function released(state: PoolState, { keep, reprieved, repairHalted }: Triage): Doomed[] {
+  if (!state.scaling?.releases.size || repairHalted) return [];
+  const byName = new Map(keep.map((node) => [node.name, node]));
+  return [...state.scaling.releases].flatMap(([name, retirement]) => {
+    const node = byName.get(name);
+    if (!node || reprieved.includes(node) || heldFromChoice(node, state)) return [];
+    const holds = retirement.cause === 'Empty' ? state.inspect(name).pods === 0 : !state.rolloutGate;
+    return holds ? [{ node, ...retirement }] : [];
+  });
+}
+
+function release({ state, sorted }: Situation, budget: Budget, removals: Removals): void {
+  const chosen = released(state, sorted);
+  if (chosen.length === 0) return;
+  const going = new Set(removals.drains.map(({ node }) => node));
+  let surplus = sorted.keep.filter((node) => node.available && !going.has(node)).length - (state.scaling?.min ?? 0);
+  for (const doomed of chosen) {
+    if (surplus <= 0 || budget.inUse >= Math.max(1, state.policy.maxUnavailable)) return;
+    const { barrier, budget: protection } = state.inspect(doomed.node.name);
+    if (going.has(doomed.node) || (barrier ?? protection)) continue;
+    removals.drains.push(doomed);
+    budget.take(doomed.node);
+    surplus -= 1;
+  }
 }
 
 export function shrinkReason({ deleting, desired }: PoolState): Omit<Doomed, 'node'> {

@@ -90,7 +90,10 @@ class Run {
     const name = `(new node ${this.#launches})`;
     const { now } = this.#start;
     this.#launched.set(name, launch);
-    this.#nodes.push(ready({ name, labels, usage, createdAt: now, phaseSince: now, cordoned: false, deleting: false }));
+    const replaces = launch.replaces && [launch.replaces.node];
+    this.#nodes.push(
+      ready({ name, labels, usage, replaces, createdAt: now, phaseSince: now, cordoned: false, deleting: false }),
+    );
     this.#account(spend(this.#allowances(), usage));
   }
 

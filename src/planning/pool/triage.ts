@@ -3,7 +3,7 @@ import { LABELS } from '../../crds/names.js';
 import { byRanks } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { massFailure, repairVerdict, staleness } from './health.js';
-import type { PlanNode, PoolState, Retirement } from './types.js';
+import { isSaving, type PlanNode, type PoolState, type Retirement } from './types.js';
 
 export interface Doomed extends Retirement {
   node: PlanNode;
@@ -44,8 +44,10 @@ export function triage(state: PoolState): Triage {
     else sortNode(node, state, sorted);
   }
 
-  const wantedBack = sorted.leaving.filter((node) => isWantedBack(node, state));
-  sorted.reprieved = wantedBack.slice(0, Math.max(0, state.desired - sorted.keep.filter((node) => node.joined).length));
+  const recalled = sorted.leaving.filter((node) => isRecalled(node, state));
+  const wantedBack = sorted.leaving.filter((node) => isWantedBack(node, state) && !recalled.includes(node));
+  const short = (state.scaling?.min ?? state.desired) - sorted.keep.filter((node) => node.joined).length;
+  sorted.reprieved = [...recalled, ...wantedBack.slice(0, Math.max(0, short - recalled.length))];
   sorted.keep.push(...sorted.reprieved);
   sorted.leaving = sorted.leaving.filter((node) => !sorted.reprieved.includes(node));
 
@@ -106,6 +108,11 @@ function scrapReason(node: PlanNode, state: PoolState, due: Retirement | undefin
   if (node.untouchable) return undefined;
   // An outdated launch is dropped before it can time out, so that a spec that was reverted counts no failure.
   return node.outdated && state.market.closed === undefined ? { cause: 'Outdated', detail: node.outdated } : due;
+}
+
+/** A drain that was to save money ends with the autoscaling that it came from. */
+function isRecalled({ name, draining, deleting }: PlanNode, { scaling }: PoolState): boolean {
+  return isSaving(draining?.cause) && !deleting && (scaling?.recalls.has(name) ?? true);
 }
 
 function isWantedBack(node: PlanNode, state: PoolState): boolean {

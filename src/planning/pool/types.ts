@@ -5,11 +5,20 @@ import type { Allowance, Usage } from '../limits.js';
 import type { Candidate } from '../offering-choice.js';
 import type { PoolPolicy } from './policy.js';
 
+/** Removals that only save money. They force nothing, and are taken back when the node is needed after all. */
+const SAVING_CAUSES = ['Empty', 'Repacked'] as const;
+export const isSaving = (cause: Cause | undefined): cause is (typeof SAVING_CAUSES)[number] =>
+  SAVING_CAUSES.some((saving) => saving === cause);
+
+/** How long a swap has, from its launch until the nodes that it replaces have gone. */
+export const swapLasts = (joinTimeoutMs: number) => 2 * joinTimeoutMs;
+
 export const REPAIR_CAUSES = ['Missing', 'Stopped', 'NotReady', 'Preempted'] as const;
 
 /** Why a node goes. */
 export const CAUSES = [
   ...REPAIR_CAUSES,
+  ...SAVING_CAUSES,
   'LaunchFailed',
   'NeverJoined',
   'Outdated',
@@ -44,6 +53,8 @@ export interface PlanNode {
   launchFailure?: string;
   /** Why it no longer satisfies the spec. */
   outdated?: string;
+  /** The nodes that it was launched to take over from. */
+  replaces?: readonly string[];
   /** Its FleetNode has been deleted. */
   deleting: boolean;
   /** It has the permission to drain. */
@@ -74,10 +85,36 @@ export interface Market {
   closed?: Problem & { transient?: boolean };
 }
 
+/** A node that the autoscaler wants. */
+export interface Order {
+  candidate: Candidate;
+  reason: 'PendingPods' | 'Spare' | 'Repacked';
+  detail: string;
+  /** How many pods of each shape it is for, by the shape's id. */
+  boughtFor: Readonly<Record<string, number>>;
+  replaces: readonly string[];
+}
+
+/** What the autoscaler asks of a pool. The pool's limits and budgets decide how much of it happens. */
+export interface Recommendation {
+  orders: Order[];
+  /** Nodes that are not needed, in the order in which they should go. */
+  releases: Map<string, Retirement>;
+  /** Released nodes that are needed after all. */
+  recalls: Set<string>;
+}
+
+export interface Scaling extends Recommendation {
+  min: number;
+  max: number;
+}
+
 export interface PoolState {
   now: number;
   policy: PoolPolicy;
   desired: number;
+  /** Set while the pool is autoscaled. */
+  scaling?: Scaling;
   /** The pool is being deleted, and `desired` is 0. */
   deleting: boolean;
   nodes: readonly PlanNode[];
@@ -104,10 +141,13 @@ export interface JoinFailureCount {
 export interface Launch {
   candidate: Candidate;
   replaces?: Retirement & { node: string };
+  order?: Order;
 }
 
 export interface PoolPlan {
   launches: Launch[];
+  /** The autoscaler's orders that wait for a later plan. */
+  postponed: Order[];
   /** Every node that is on its way out, with the reason. A node that is not here has no mark. */
   retiring: Map<string, Retirement>;
   /** Nodes that get the permission to drain. */

@@ -1,4 +1,5 @@
 import { shellQuote } from '../../bootstrap/shell.js';
+import { HOUR } from '../../model/duration.js';
 import type { MachineCloud } from '../contract.js';
 import { HetznerProvider } from './provider.js';
 
@@ -22,6 +23,11 @@ export const cloud: MachineCloud = {
       userDataLimitBytes: 32 * 1024,
     };
   },
+
+  traits: ({ region }) => ({
+    billingPeriodMs: HOUR,
+    volumes: { driver: 'csi.hetzner.cloud', labels: { 'csi.hetzner.cloud/location': region }, attachLimit: 16 },
+  }),
 
   refuses({ hetzner }, { publicIP, cloudTags = {} }) {
     if (publicIP === false && !hetzner?.networks?.length) {

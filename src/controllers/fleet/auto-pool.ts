@@ -1,0 +1,33 @@
+import type { Fleet } from '../../crds/fleet.js';
+import { isStatus } from '../../kube/api-error.js';
+import type { Problem } from '../../model/problem.js';
+import { autoPoolFor, autoPoolName, isAutoPool } from '../../planning/autoscaling/auto-pool.js';
+import type { Context } from '../../state/controller.js';
+import { NODE_POOLS } from '../../state/resources.js';
+
+/** Creates the Fleet's own pool and deletes it, and never edits it. Returns why there can be none. */
+export async function keepAutoPool(
+  { client, cluster }: Context,
+  { metadata, spec }: Fleet,
+): Promise<Problem | undefined> {
+  const name = autoPoolName(metadata.name);
+  const pool = cluster.pools.get(name);
+  const wanted = spec.autoProvision === true && !metadata.deletionTimestamp;
+  if (pool && !(isAutoPool(pool) && pool.spec.fleet === metadata.name)) {
+    const message = `autoProvision needs the name ${name}, which a NodePool that nodefleet did not create has`;
+    return wanted ? { reason: 'AutoPoolNameTaken', message, stalled: true } : undefined;
+  }
+  if (spec.paused) return undefined;
+
+  if (wanted && !pool) {
+    try {
+      cluster.pools.observe(await client.create(NODE_POOLS, autoPoolFor(metadata.name)));
+    } catch (error) {
+      if (!isStatus(error, 409)) throw error;
+    }
+  } else if (!wanted && pool && !pool.metadata.deletionTimestamp) {
+    const kept = await client.delete(NODE_POOLS, pool.metadata, { uid: pool.metadata.uid });
+    if (kept) cluster.pools.observe(kept);
+  }
+  return undefined;
+}

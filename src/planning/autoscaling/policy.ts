@@ -1,0 +1,30 @@
+import type { FleetSpec } from '../../crds/fleet.js';
+import type { Autoscaling } from '../../crds/nodepool.js';
+import { parseDuration } from '../../model/duration.js';
+
+/** A pool's `autoscaling` with its defaults applied, in plain numbers. */
+export interface ScalingPolicy {
+  min: number;
+  max: number;
+  spareNodes: number;
+  weight: number;
+  afterMs: number;
+  /** A share of the price of the nodes that go. */
+  minSavings: number;
+  aggressive: boolean;
+}
+
+export function scalingPolicyOf(
+  { min = 0, max, spareNodes = 0, weight = 0, scaleDown = {} }: Autoscaling,
+  profile: FleetSpec['scalingProfile'],
+): ScalingPolicy {
+  return {
+    min,
+    max,
+    spareNodes,
+    weight,
+    afterMs: parseDuration(scaleDown.after ?? '10m'),
+    minSavings: Number.parseInt(scaleDown.minSavings ?? '10%', 10) / 100,
+    aggressive: profile === 'aggressive',
+  };
+}

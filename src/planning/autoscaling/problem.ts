@@ -1,0 +1,68 @@
+// States a purchase as a packing problem.
+import { getOrCreate } from '../../model/collections.js';
+import type { Bin, Item, PackingProblem } from '../packing/types.js';
+import { free, HOSTNAME } from '../scheduling/host.js';
+import { ceiling, type Rule } from '../scheduling/rules.js';
+import type { Shape } from '../scheduling/shape.js';
+import type { Simulation } from '../scheduling/simulation.js';
+import type { Tally } from '../scheduling/tally.js';
+import type { Work } from '../work.js';
+import type { Offer, Shop } from './offers.js';
+import { isAbout, isAt, type Lot } from './sites.js';
+
+export type PodItem = Item & { shape: Shape };
+export type OfferBin = Bin & { offer: Offer };
+
+export function* packingProblem(
+  simulation: Simulation,
+  lots: readonly Lot[],
+  shop: Shop,
+  offers: readonly Offer[],
+): Work<PackingProblem<PodItem, OfferBin>> {
+  const dimensions = [...new Set(lots.flatMap(({ shape }) => shape.needs.map(([name]) => name)))];
+  const nodeRules = (shape: Shape) => simulation.rulesOf(shape).filter(isAbout(HOSTNAME));
+  const counters = new Map<Tally, number>();
+  for (const { shape } of lots)
+    for (const { tally } of nodeRules(shape)) getOrCreate(counters, tally, () => counters.size);
+
+  const groups = new Map<string, { index: number; site: Lot['site']; suiting: ReadonlySet<Offer> }>();
+  const items: PodItem[] = [];
+  for (const { shape, count, site } of lots) {
+    const rules = nodeRules(shape);
+    const group = getOrCreate(groups, shape.placement + site.join(), () => ({
+      index: groups.size,
+      site,
+      suiting: shop.suiting(shape),
+    }));
+    const needs = new Map(shape.needs);
+    items.push({
+      shape,
+      count: Math.min(count, ...rules.map(mostOnNewNodes)),
+      size: dimensions.map((name) => needs.get(name) ?? 0),
+      group: group.index,
+      ceilings: rules.flatMap((rule) => {
+        const most = rule.kind === 'spread' ? ceiling(rule) : rule.kind === 'avoid' ? 0 : Infinity;
+        return most < Infinity ? [[counters.get(rule.tally) ?? 0, most] as const] : [];
+      }),
+      counters: simulation.countedIn(shape).flatMap((tally) => counters.get(tally) ?? []),
+    });
+    yield;
+  }
+
+  const bins: OfferBin[] = [];
+  const allGroups = [...groups.values()];
+  for (const offer of offers) {
+    const { price, draws, blank } = offer;
+    const admits = allGroups.map(({ suiting, site }) => suiting.has(offer) && isAt(blank, site));
+    const capacity = () => dimensions.map((name) => Math.max(0, free(blank, name)));
+    if (admits.includes(true)) bins.push({ offer, price, draws, admits, capacity: capacity() });
+    yield;
+  }
+  return { items: items.filter(({ count }) => count > 0), bins, quotas: shop.quotas };
+}
+
+/** A pod that must share a node with others can open a node only as the first of its kind. The rest then join it. */
+function mostOnNewNodes(rule: Rule): number {
+  if (rule.kind !== 'join') return Infinity;
+  return Number(rule.founds && rule.tally.isEmpty);
+}
