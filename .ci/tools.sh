@@ -6,6 +6,7 @@ conda_packages=(
   kubernetes-node=1.34.3
   kubernetes-helm=4
   etcd
+  moto=5.1.22 flask flask-cors # an AWS that others wrote, and its server
   lua=5.1 # the version that Argo CD embeds
 )
 

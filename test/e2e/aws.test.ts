@@ -1,0 +1,90 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { ROOT } from '../support/run.js';
+import { eventually, useSandbox } from '../support/sandbox.js';
+import { namesOf, scenario } from '../support/scenario.js';
+
+const sandbox = useSandbox({ operator: { env: { NODEFLEET_LAUNCH_GRACE: '3s' } } });
+
+/** A role of its own makes a Fleet an account of its own, so that what one test sets aside reaches no other. */
+const onAws = (name, network = {}, fleet = {}) => ({
+  hetzner: undefined,
+  aws: {
+    credentialsSecretRef: { name: 'aws' },
+    controllerRoleArn: `arn:aws:iam::123456789012:role/${name}`,
+    regions: [{ name: 'us-east-1', ...network }],
+  },
+  ...fleet,
+});
+
+describe.concurrent('AWS', () => {
+  it("runs the example on the pod's own identity, and leaves nothing behind", async () => {
+    const aws = scenario(sandbox, 'aws');
+    await sandbox.apply(readFileSync(`${ROOT}examples/aws.yaml`, 'utf8'));
+    const machines = await aws.settled(3);
+    // t3.medium is cheaper, and cannot sustain its CPUs.
+    expect(machines.map(({ type, capacityType }) => `${type} ${capacityType}`)).toEqual(
+      Array(3).fill('c6a.large on-demand'),
+    );
+    const [{ name, id, zone }] = machines;
+    expect((await sandbox.get('Node', name)).spec.providerID).toBe(`aws:///${zone}/${id}`);
+    expect((await sandbox.get('FleetNode', name)).status.cloudStatus.resourceName).toMatch(/^arn:aws:ec2:us-east-1:/);
+    await sandbox.delete('NodePool', 'aws');
+    await aws.gone();
+  });
+
+  it('replaces a preempted spot node at once, with an on-demand one when spot is sold out', async (context) => {
+    const spot = scenario(sandbox, 'spot');
+    const constraints = { 'karpenter.sh/capacity-type': ['spot', 'on-demand'], 'cfke.io/instance-family': ['r6i'] };
+    const pool = { replicas: 1, repair: { after: '1h' }, template: { constraints } };
+    const first = await spot.start(pool, onAws('spot', { subnetIds: ['subnet-01'] }));
+    expect(first).toMatchObject([{ capacityType: 'spot' }]);
+    sandbox.fault({ kind: 'sold-out', capacityType: 'spot', namePrefix: spot.namePrefix }, context);
+    sandbox.cloud.remove(first[0].id);
+    expect(await spot.replaced(first, 1)).toMatchObject([{ capacityType: 'on-demand' }]);
+  });
+
+  it('follows a Node that takes its private DNS name, for the cloud controller manager', async () => {
+    const ccm = scenario(sandbox, 'ccm');
+    await ccm.apply({ replicas: 1 }, onAws('ccm', {}, { bootstrap: { externalCloudProvider: true } }));
+    await eventually(async () => expect((await ccm.pool()).status).toMatchObject({ ready: 1 }));
+    expect(namesOf(await ccm.nodes())).toEqual([ccm.machines()[0].hostname]);
+    expect(ccm.machines()[0].hostname).toMatch(/^ip-.*\.ec2\.internal$/);
+    await sandbox.delete('NodePool', 'ccm');
+    await ccm.gone();
+  });
+
+  it('buys one machine when the answer is lost and reads lag', async (context) => {
+    const lag = scenario(sandbox, 'lag');
+    sandbox.fault({ kind: 'lose-response', count: 1, namePrefix: lag.namePrefix }, context);
+    sandbox.fault({ kind: 'read-lag', delayMs: 2000, namePrefix: lag.namePrefix }, context);
+    await lag.start({ replicas: 1 }, onAws('lag'));
+    expect(lag.launched()).toHaveLength(1);
+  });
+
+  it('moves on from a launch that dies, a full subnet and a quota', async (context) => {
+    const moves = scenario(sandbox, 'moves');
+    sandbox.fault({ kind: 'accept-then-fail', type: 'c6a.large', namePrefix: moves.namePrefix }, context);
+    sandbox.fault({ kind: 'quota', type: 'm6i.large', namePrefix: moves.namePrefix }, context);
+    const machines = await moves.start({ replicas: 1 }, onAws('moves', { subnetIds: ['subnet-fff', 'subnet-01'] }));
+    expect(machines).toMatchObject([{ type: 'r6i.large', zone: 'us-east-1b' }]);
+    expect(moves.launched().map(({ type }) => type)).toEqual(['c6a.large', 'r6i.large']);
+    const said = (await sandbox.list('Event', { fieldSelector: 'reason=LaunchFailed' })).map(({ message }) => message);
+    expect(said.join()).toContain('before it ran: Server.InsufficientInstanceCapacity');
+  });
+
+  it('names a missing subnet, which stops no other Fleet of the account', async () => {
+    const [broken, sound] = [scenario(sandbox, 'broken'), scenario(sandbox, 'sound')];
+    await broken.apply({ replicas: 1 }, onAws('shared', { subnetIds: ['subnet-000'] }));
+    await broken.waitsFor('InvalidSettings', 'no subnet subnet-000');
+    await sound.start({ replicas: 1 }, onAws('shared'));
+    expect(broken.launched()).toEqual([]);
+  });
+
+  it('waits out throttling, and retires no node for it', async (context) => {
+    const slow = scenario(sandbox, 'slow');
+    sandbox.fault({ kind: 'throttle', count: 2, namePrefix: slow.namePrefix, type: 'c6a.large' }, context);
+    expect(await slow.start({ replicas: 1 }, onAws('slow'))).toMatchObject([{ type: 'c6a.large', zone: 'us-east-1a' }]);
+    expect(slow.launched()).toHaveLength(1);
+  });
+});
