@@ -5,21 +5,19 @@ import {
   EC2Client,
 } from '@aws-sdk/client-ec2';
 import { spawn } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { TAGS } from '../../src/model/tags.js';
 import { cloud } from '../../src/providers/aws/index.js';
 import { endpointsAt } from '../providers/aws/tap.js';
 import { INSTALLATION, providerContext } from '../providers/rig.js';
+import { needProgram } from '../support/programs.js';
 import { scratchFolder } from '../support/scratch.js';
 
-const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, 'moto_server'));
-const program = process.env.NODEFLEET_MOTO_SERVER || onPath.find((path) => existsSync(path));
-if (!program) console.log('skipped: moto_server is not on PATH, and NODEFLEET_MOTO_SERVER is not set');
-
 const REGION = 'eu-central-1';
+const UNKNOWN_ID = 'i-0123456789abcdef0';
 const credentials = { accessKeyId: 'dummy-key', secretAccessKey: 'dummy-secret' };
 
 const ubuntu = (ami_id, architecture, owner_id) => ({
@@ -35,7 +33,7 @@ const ubuntu = (ami_id, architecture, owner_id) => ({
 });
 
 /** Resolves with its origin. It has Canonical's two images, and a stranger's of the same name. */
-async function startMoto(): Promise<string> {
+async function startMoto(program: string): Promise<string> {
   const images = join(scratchFolder(), 'images.json');
   const list = [
     ubuntu('ami-0000000a', 'x86_64', '099720109477'),
@@ -57,9 +55,9 @@ async function startMoto(): Promise<string> {
   });
 }
 
-describe.skipIf(!program)('the AWS provider against moto', () => {
-  it('assumes a role, reads the catalog, and launches, lists and terminates', async () => {
-    const endpoint = await startMoto();
+describe('the AWS provider against moto', () => {
+  it('assumes a role, reads the catalog, and launches, lists and terminates', async (context) => {
+    const endpoint = await startMoto(needProgram(context, 'moto_server'));
     const accounts = {
       aws: { controllerRoleArn: 'arn:aws:iam::123456789012:role/nodefleet', regions: [{ name: REGION }] },
     };
@@ -95,9 +93,9 @@ describe.skipIf(!program)('the AWS provider against moto', () => {
     expect(await volumes()).toMatchObject([{ Size: 64, Encrypted: true, VolumeType: 'gp3' }]);
 
     await provider.terminate(web);
-    await provider.terminate(web);
+    await provider.terminate({ ...web, id: UNKNOWN_ID });
     expect(await provider.get(web)).toBe('gone');
-    expect(await provider.get({ ...web, id: 'i-0123456789abcdef0' })).toBe('gone');
+    expect(await provider.get({ ...web, id: UNKNOWN_ID })).toBe('gone');
     expect(await provider.inventory([REGION])).toMatchObject([{ id: spot.id }]);
     expect(await volumes()).toEqual([]);
   });

@@ -14,6 +14,7 @@ const load = (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'));
 
 const US_EAST = { accounts: { aws: {} }, regions: ['us-east-1'] };
 const capital = (name) => name[0].toUpperCase() + name.slice(1);
+const fieldName = ({ members }, name) => members[name].queryName ?? capital(members[name].locationName ?? name);
 const TEXT = { integer: /^\d+$/, long: /^\d+$/, boolean: /^(true|false)$/, timestamp: /^\d{4}-\d\d-\d\dT[\d:.]+Z$/ };
 
 function valueProblem(shape, value): string | undefined {
@@ -28,16 +29,14 @@ function requestProblems({ shapes, operations }, { action, fields: { Action, Ver
   const problems = Object.entries(fields).map(([path, value]) => {
     const shape = path.split('.').reduce((parent, step) => {
       if (parent?.member) return /^\d+$/.test(step) ? shapes[parent.member.shape] : undefined;
-      const [, member] =
-        Object.entries(parent?.members ?? {}).find(
-          ([name, { queryName, locationName }]) => (queryName ?? capital(locationName ?? name)) === step,
-        ) ?? [];
-      return shapes[member?.shape];
+      const name = Object.keys(parent?.members ?? {}).find((one) => fieldName(parent, one) === step);
+      return shapes[parent?.members?.[name]?.shape];
     }, input);
     const problem = shape ? valueProblem(shape, value) : 'is unknown';
     return problem && `${action} ${path}: ${problem}`;
   });
-  const absent = (input.required ?? []).filter((name) => !(name in fields));
+  const sent = Object.keys(fields).map((path) => path.split('.')[0]);
+  const absent = (input.required ?? []).filter((name) => !sent.includes(fieldName(input, name)));
   return [...problems.filter(Boolean), ...absent.map((name) => `${action} lacks ${name}`)];
 }
 

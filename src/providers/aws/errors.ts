@@ -71,7 +71,8 @@ export function classify(thrown: unknown, operation: string, secrets: readonly s
   const { name: code, message, $fault, $metadata } = answer;
   const status = $metadata.httpStatusCode;
   // An answer without AWS's error code came from something in between, and says nothing about the resource.
-  if (!$fault || /^(\d+|Unknown|UnknownError|Error)$/.test(code)) {
+  // The SDK then makes up one of these names.
+  if (!$fault || /^(\d+|NotFound|Unknown|UnknownError|Error)$/.test(code)) {
     const kind = status === 429 ? 'throttled' : 'unavailable';
     return new ProviderError(`AWS answered ${operation} with HTTP ${status}`, { kind, scope: ACCOUNT });
   }
