@@ -52,10 +52,10 @@ export function groupController(context: Context): Queues {
   return { group: queue };
 }
 
-/** A Fleet that has gone is still reached through its FleetNodes. */
+/** A Fleet that has gone, or was handed over, is still reached through its FleetNodes. */
 function accessesOn(context: Context, provider: ProviderName) {
   const { cluster, clouds } = context;
-  const fleets = cluster.fleets.list().filter(({ spec }) => spec[provider]);
+  const fleets = cluster.fleets.list().filter(({ spec }) => spec[provider] && !spec.cloudfleet);
   const accesses = new Map(fleets.map(({ metadata, spec }) => [metadata.name, clouds.access(provider, spec)]));
   const others = cluster.fleetNodes
     .list()
