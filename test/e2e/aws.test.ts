@@ -56,10 +56,10 @@ describe.concurrent('AWS', () => {
 
   it('buys one machine when the answer is lost and reads lag', async (context) => {
     const lag = scenario(sandbox, 'lag');
-    sandbox.fault({ kind: 'lose-response', count: 1, namePrefix: lag.namePrefix }, context);
+    const lost = sandbox.cloud.faults.add({ kind: 'lose-response', count: 1, namePrefix: lag.namePrefix });
     sandbox.fault({ kind: 'read-lag', delayMs: 2000, namePrefix: lag.namePrefix }, context);
     await lag.start({ replicas: 1 }, onAws('lag'));
-    expect(lag.launched()).toHaveLength(1);
+    expect([lost.strikes, lag.launched().length]).toEqual([1, 1]);
   });
 
   it('moves on from a launch that dies, a full subnet and a quota', async (context) => {
@@ -81,10 +81,10 @@ describe.concurrent('AWS', () => {
     expect(broken.launched()).toEqual([]);
   });
 
-  it('waits out throttling, and retires no node for it', async (context) => {
+  it('waits out throttling, and retires no node for it', async () => {
     const slow = scenario(sandbox, 'slow');
-    sandbox.fault({ kind: 'throttle', count: 2, namePrefix: slow.namePrefix, type: 'c6a.large' }, context);
+    const throttle = sandbox.cloud.faults.add({ kind: 'throttle', count: 2, namePrefix: slow.namePrefix });
     expect(await slow.start({ replicas: 1 }, onAws('slow'))).toMatchObject([{ type: 'c6a.large', zone: 'us-east-1a' }]);
-    expect(slow.launched()).toHaveLength(1);
+    expect([throttle.strikes, slow.launched().length]).toEqual([2, 1]);
   });
 });

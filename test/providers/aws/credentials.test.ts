@@ -9,7 +9,7 @@ import { failureOf } from '../rig.js';
 import { startTappedRig, useEverything } from './tap.js';
 
 const REGIONS = ['eu-central-1'];
-const role = (name, externalId = undefined) => ({
+const role = (name, externalId?) => ({
   aws: { controllerRoleArn: `arn:aws:iam::123456789012:role/${name}`, externalId },
 });
 
