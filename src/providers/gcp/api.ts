@@ -1,10 +1,11 @@
 import { ProviderError } from '../../model/provider-error.js';
+import type { AccessToken } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
 import { callJson, type JsonCall } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { endpointOf } from './endpoints.js';
 import { refusalOf } from './errors.js';
-import { Tokens } from './tokens.js';
+import { tokenFor } from './tokens.js';
 
 const COMPUTE_QUOTA = { burst: 1500, perSecond: 25 };
 const BILLING_QUOTA = { burst: 300, perSecond: 5 };
@@ -21,7 +22,7 @@ export interface Request<T> extends Pick<JsonCall<T>, 'operation' | 'query' | 'b
 export class Api {
   readonly project: string;
   readonly #context: ProviderContext;
-  readonly #tokens: Tokens;
+  readonly #tokens: AccessToken;
   readonly #compute: Limiter;
   readonly #billing: Limiter;
 
@@ -30,7 +31,7 @@ export class Api {
     if (!project) throw new ProviderError('the Fleet has no gcp.projectId', { kind: 'invalid', scope: [] });
     this.project = project;
     this.#context = context;
-    this.#tokens = new Tokens(context);
+    this.#tokens = tokenFor(context);
     this.#compute = new Limiter(COMPUTE_QUOTA, context.quotaFactor);
     this.#billing = new Limiter(BILLING_QUOTA, context.quotaFactor);
   }

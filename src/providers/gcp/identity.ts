@@ -1,8 +1,8 @@
 // Who we are to Google. The URLs in a credentials file are never read.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { ProviderError } from '../../model/provider-error.js';
+import { readCredential } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
 
 const SECRET_KEY = 'key.json';
@@ -44,7 +44,7 @@ export function identityOf(credentials: ProviderContext['credentials']): Identit
 
 function ownIdentity(): Identity {
   const path = process.env[VARIABLE];
-  const text = path ? readCredential(path) : '';
+  const text = path ? readCredential('GCP', path) : '';
   if (text === '') return { kind: 'metadata' };
   const source = `the file that ${VARIABLE} names`;
   const file = parse(text, source);
@@ -54,14 +54,6 @@ function ownIdentity(): Identity {
   }
   const { audience, subject_token_type, credential_source } = fieldsOf(federationFile, file, source);
   return { kind: 'federated', audience, tokenType: subject_token_type, tokenFile: credential_source.file };
-}
-
-export function readCredential(path: string): string {
-  try {
-    return readFileSync(path, 'utf8').trim();
-  } catch (error) {
-    throw refuse(`cannot read the GCP credentials in ${path} (${(error as NodeJS.ErrnoException).code})`);
-  }
 }
 
 // The messages of JSON.parse and OpenSSL may quote the key, so they are not passed on.

@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { MINUTE } from '../model/duration.js';
+import { ProviderError } from '../model/provider-error.js';
+
+/** GCP's metadata server hands out the same token until five minutes before its end. */
+const RENEW_BEFORE_MS = 3 * MINUTE;
+
+export interface Grant {
+  token: string;
+  lifetimeMs: number;
+}
+
+/** One account's access token: fetched when first needed, shared, and renewed shortly before it ends. */
+export class AccessToken {
+  readonly #exchange: () => Promise<Grant>;
+  #held: { token: string; renewAt: number } | undefined;
+  #renewal: Promise<string> | undefined;
+
+  /** `exchange` fails with a ProviderError. */
+  constructor(exchange: () => Promise<Grant>) {
+    this.#exchange = exchange;
+  }
+
+  async get(): Promise<string> {
+    if (this.#held && Date.now() < this.#held.renewAt) return this.#held.token;
+    return (this.#renewal ??= this.#renew().finally(() => (this.#renewal = undefined)));
+  }
+
+  refused(token: string): void {
+    if (this.#held?.token === token) this.#held = undefined;
+  }
+
+  async #renew(): Promise<string> {
+    const askedAt = Date.now();
+    const { token, lifetimeMs } = await this.#exchange().catch(({ message, kind, retryAfterMs }: ProviderError) => {
+      // Whatever became of this call, the one that needed the token was never sent.
+      throw new ProviderError(message, { kind, scope: [], retryAfterMs, outcome: 'refused' });
+    });
+    this.#held = { token, renewAt: askedAt + lifetimeMs - RENEW_BEFORE_MS };
+    return token;
+  }
+}
+
+export function readCredential(cloud: string, path: string): string {
+  try {
+    return readFileSync(path, 'utf8').trim();
+  } catch (error) {
+    const message = `cannot read the ${cloud} credentials in ${path} (${(error as NodeJS.ErrnoException).code})`;
+    throw new ProviderError(message, { kind: 'credentials', scope: [] });
+  }
+}

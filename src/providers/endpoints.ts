@@ -1,0 +1,18 @@
+import { ProviderError } from '../model/provider-error.js';
+import type { ProviderContext } from './contract.js';
+
+/**
+ * Finds the base URLs of a cloud that has several services. Once the main one is moved, none keeps its default, so
+ * that a stand-in is never mixed with the real thing.
+ */
+export function endpointFinder<Service extends string>(defaults: Record<Service, string>, main: NoInfer<Service>) {
+  return (endpoints: ProviderContext['endpoints'], service: Service): string => {
+    const moved = endpoints[service];
+    if (moved !== undefined) return moved.replace(/\/+$/, '');
+    if (endpoints[main] === undefined) return defaults[service];
+    throw new ProviderError(`--cloud-endpoints names ${main}, so it must also name ${service}`, {
+      kind: 'invalid',
+      scope: [],
+    });
+  };
+}
