@@ -16,11 +16,16 @@ export function groupScenario(sandbox: Harness, provider: string, name: string) 
 
   const self = {
     ...base,
+    /** Some clouds allow a group's name no dash, and only six characters of its pool's. */
+    namePrefix: name,
     example: { fleet, pool },
     cluster,
     groups: (): Json[] => cluster().groups().filter(isOurs),
     /** The writes that the cloud accepted for the pool's groups. */
     writes: (): Json[] => cluster().writes.filter(({ group }) => isOurs(group)),
+
+    /** Such as `resize 4`: each write's kind, and the size that it left. */
+    sizes: (): string[] => self.writes().map(({ kind, size }) => `${kind} ${size}`),
 
     /** The members of `poolSpec`, of its template and of `fleetSpec` replace the example's. */
     apply: (poolSpec: Json = {}, fleetSpec: object = {}) =>

@@ -58,7 +58,7 @@ export function describeGroupCloud(sandbox: Harness, provider: string, fields: r
       await run.edit({ replicas: 2 });
       await run.settled(2);
       await run.replanned();
-      expect(run.writes().map(({ kind, size }) => `${kind} ${size}`)).toEqual(['create 1', 'resize 2']);
+      expect(run.sizes()).toEqual(['create 1', 'resize 2']);
 
       const foreign = run
         .cluster()

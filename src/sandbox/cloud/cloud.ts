@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import { rowKey, type CatalogRow } from './catalog.js';
 import { covers, Faults, type Subject } from './faults.js';
+import type { GroupWrite } from './group.js';
 import type { HistoryEntry, KubeletState, Machine, MachineSpec, Occupancy } from './machine.js';
 import type { ManagedCluster } from './managed-cluster.js';
 import type { RateLimit } from './rate-limit.js';
@@ -33,7 +34,7 @@ const LEAST_TIME_TO_FAIL_MS = 100;
  * The truth behind every front. `machines`, `machine` and `history` tell it as it is;
  * `visible` and `page` tell it as the cloud's API would, faults included.
  */
-export class SimulatedCloud extends EventEmitter<{ change: [Machine] }> {
+export class SimulatedCloud extends EventEmitter<{ change: [Machine]; groupWrite: [GroupWrite] }> {
   readonly faults = new Faults();
   readonly history: HistoryEntry[] = [];
   readonly calls: Record<string, { reads: number; writes: number }> = {};
@@ -87,6 +88,7 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine] }> {
     if (!authorized || this.faults.strike('revoked-token', subject)) throw new Refusal('unauthorized');
     const overLimit = !this.unthrottled && rateLimit?.take() === false;
     if (overLimit || this.faults.strike('throttle', subject)) throw new Refusal('throttled');
+    if (access === 'read' && this.faults.strike('throttle-reads', subject)) throw new Refusal('throttled');
     if (this.faults.strike(`fail-${access}s`, subject)) throw new Refusal('unavailable');
     const result = act();
     if (access === 'write' && this.faults.strike('lose-response', subject)) throw new LostResponse();

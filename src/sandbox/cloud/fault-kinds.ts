@@ -11,6 +11,7 @@ export const FAULT_KINDS = {
   'fail-page': 'the first page of a list succeeds, and the next one fails',
   'read-lag': 'reads show launches and removals late, by the delay (default 2s)',
   throttle: 'calls are refused by the rate limit',
+  'throttle-reads': 'reads are refused by the rate limit, and writes work',
   'revoked-token': 'the credentials are refused',
   'never-joins': 'new machines run, and their kubelet never starts',
   'slow-boot': 'new machines take the delay to boot (default 1m)',

@@ -167,6 +167,7 @@ export class ManagedCluster {
     group.operation = write;
     group.revision++;
     this.writes.push(write);
+    this.#cloud.emit('groupWrite', write);
     this.#tickSoon();
     return write;
   }
