@@ -1,11 +1,10 @@
 import type { GroupCloud } from '../contract.js';
-import { MAX_POOL_SIZE } from './mapping.js';
 import { ScalewayProvider } from './provider.js';
 
 export const cloud: GroupCloud = {
   groups: {
     name: { maxLength: 100, dashes: true },
-    maxSize: MAX_POOL_SIZE,
+    maxSize: 500,
     removal: 'by-id',
     updates: ['labels', 'taints'],
     // A pool is always created at the cluster's version.

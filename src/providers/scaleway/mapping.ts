@@ -9,7 +9,6 @@ import { placementOf } from './catalog.js';
 import { creationFailure } from './errors.js';
 import type { cluster, Node, Pool } from './wire.js';
 
-export const MAX_POOL_SIZE = 500;
 const GB = 1e9;
 const SMALLEST_VOLUME_GB = 20;
 
@@ -98,18 +97,19 @@ export function memberOf(node: Node, region: string): Member {
 export const taintsOf = (taints: readonly Taint[]) =>
   taints.map(({ key, value = '', effect }) => ({ key, value, effect }));
 
+/** The upper bound is the autoscaler's. It follows the size, as in Scaleway's own tools, so that it cannot refuse one. */
+export const sized = (size: number) => ({ size, max_size: Math.max(1, size) });
+
 export function createRequest(spec: GroupSpec) {
   const { scaleway = {}, kubelet, publicIP } = spec.template;
   return {
     name: spec.name,
     node_type: spec.instanceType,
     zone: spec.zone,
-    size: spec.size,
+    ...sized(spec.size),
     autoscaling: false,
     autohealing: false,
-    // The bounds are the autoscaler's. They are left wide, so that neither can refuse a size.
     min_size: 0,
-    max_size: MAX_POOL_SIZE,
     container_runtime: 'containerd',
     tags: Object.entries(spec.tags).map(([key, value]) => `${key}=${value}`),
     labels: spec.labels,

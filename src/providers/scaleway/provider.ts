@@ -5,7 +5,7 @@ import { ProviderError } from '../../model/provider-error.js';
 import type { Accepted, GroupProvider, GroupSpec, ProviderContext } from '../contract.js';
 import { Api, type Request } from './api.js';
 import { readOfferings } from './catalog.js';
-import { clusterOf, createRequest, groupOf, memberOf, taintsOf } from './mapping.js';
+import { clusterOf, createRequest, groupOf, memberOf, sized, taintsOf } from './mapping.js';
 import { cluster, node, pool } from './wire.js';
 
 const PLACEMENT_GROUP_SIZE = 20;
@@ -72,7 +72,7 @@ export class ScalewayProvider implements GroupProvider {
       operation: 'pools.update',
       method: 'PATCH',
       path: this.#path('pools', fresh.id),
-      body: { size },
+      body: sized(size),
     });
   }
 

@@ -13,7 +13,6 @@ export const pool = z.object({
   node_type: z.string(),
   zone: z.string(),
   size: z.int().nonnegative(),
-  max_size: z.int(),
   tags: z.array(z.string()),
   placement_group_id: words,
   labels: z.record(z.string(), z.string()).nullish(),

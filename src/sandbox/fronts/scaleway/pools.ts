@@ -134,7 +134,7 @@ export function kapsuleRoutes(cloud: SimulatedCloud, cluster: ManagedCluster): R
     onPool('PATCH', '', (group, request) =>
       withBody(
         request,
-        z.strictObject({ size: z.int().nonnegative() }),
+        z.strictObject({ size: z.int().nonnegative(), max_size: z.int().positive().optional() }),
         ({ size }, raw) =>
           overfull(show(group).placement_group_id, size - group.size) ??
           ok(show(cluster.resize(group, size, raw).group)),

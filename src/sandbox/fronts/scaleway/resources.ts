@@ -74,6 +74,7 @@ export function poolBody(group: SimulatedGroup, version: string) {
     version,
     node_type: group.type.toLowerCase().replaceAll('-', '_'),
     size: group.size,
+    max_size: Math.max(asked.max_size, group.size),
     root_volume_type: asked.root_volume_type.replace('default_volume_type', 'sbs_5k'),
     upgrade_policy: { max_unavailable: 1, max_surge: 0 },
     labels: group.labels,
