@@ -43,6 +43,7 @@ export function planNodeOf(
     cordoned: node?.spec.unschedulable === true,
     nodeReady: isReady(node),
     launchFailure: markOf(fleetNode, 'launchFailure'),
+    launchWait: launchWait(fleetNode),
     outdated,
     replaces: replacedBy(markOf(fleetNode, 'replaces')),
     deleting: metadata.deletionTimestamp !== undefined,
@@ -51,6 +52,12 @@ export function planNodeOf(
       : undefined,
     untouchable: untouchable(fleetNode, node, joinedAt !== undefined),
   };
+}
+
+function launchWait(fleetNode: FleetNode): Problem | undefined {
+  const ready = findCondition(fleetNode, 'Ready');
+  const isHeld = phaseOf(fleetNode) === 'PROVISIONING' && ready && ready.reason !== 'PROVISIONING';
+  return isHeld ? { reason: ready.reason, message: ready.message } : undefined;
 }
 
 function drainWait(fleetNode: FleetNode): Problem | undefined {

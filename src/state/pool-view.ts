@@ -3,7 +3,7 @@ import type { FleetNode } from '../crds/fleetnode.js';
 import type { NodePool } from '../crds/nodepool.js';
 import { conditionSince } from '../crds/status.js';
 import { getOrCreate, soonest } from '../model/collections.js';
-import { isReady } from '../model/kubernetes.js';
+import { isReady, type Node } from '../model/kubernetes.js';
 import { markOf } from '../model/marks.js';
 import { firstFew, type Problem } from '../model/problem.js';
 import { driftCheck } from '../planning/drift.js';
@@ -144,11 +144,13 @@ function desiredCount({ spec, status }: NodePool, fleetNodes: readonly FleetNode
   return spec.replicas ?? Math.max(status?.desired ?? 0, staying());
 }
 
+export function unclaimedNodes({ cluster }: State, { metadata }: NodePool): Node[] {
+  return cluster.nodes.byIndex('pool', metadata.name).filter((node) => !cluster.fleetNodes.get(ownerOf(node)));
+}
+
 /** A Ready Node of the pool that has no FleetNode is a machine that the cloud's list has not shown us yet. */
-function withoutDuplicates({ cluster }: State, pool: NodePool, market: MarketView): MarketView {
-  const unclaimed = cluster.nodes
-    .byIndex('pool', pool.metadata.name)
-    .filter((node) => isReady(node) && !cluster.fleetNodes.get(ownerOf(node)));
+function withoutDuplicates(state: State, pool: NodePool, market: MarketView): MarketView {
+  const unclaimed = unclaimedNodes(state, pool).filter(isReady);
   if (market.closed || unclaimed.length === 0) return market;
   const names = firstFew(unclaimed.map(({ metadata }) => metadata.name));
   const message = `${names} carry this pool's label, but the cloud lists no such machines for this installation; nothing is launched until it does or the label is removed`;

@@ -38,8 +38,16 @@ export function describeGroupCloud(sandbox: Harness, provider: string, fields: r
       const old = await run.settled(2);
       expect(run.groups()).toEqual([first]);
 
+      const evictions = () =>
+        sandbox
+          .auditWrites()
+          .filter(
+            ({ resource, name, code }) => resource === 'pods/eviction' && code === 201 && name.startsWith(provider),
+          );
+      const earlier = evictions().length;
       await run.edit({ template: { revision: 'next' } });
       await run.replaced(old, 2);
+      expect(evictions().length - earlier, 'each pod moves once').toBe(4);
       expect(run.groups()).toHaveLength(1);
       expect(run.groups()).not.toContain(first);
       expect(await fewestAvailable()).toBeGreaterThanOrEqual(3);

@@ -16,6 +16,7 @@ import { isLeaving } from '../../state/cluster.js';
 import type { Context } from '../../state/controller.js';
 import type { ManagedGroups } from '../../state/groups/managed-groups.js';
 import { formerOwner, isUnbound, mustKeep } from '../../state/groups/membership.js';
+import { unclaimedNodes } from '../../state/pool-view.js';
 
 /** One Fleet's part of one managed cluster. */
 export interface Site {
@@ -68,6 +69,7 @@ export function viewFamilies(site: Site, now: number): FamilyView[] {
       rosters: own.map((group) => rosterOf(site, group, members.get(group.name) ?? [], now)),
       waiting: namesOf(waiting),
       withdrawn: namesOf(fleetNodes.filter(isWithdrawn)),
+      mayHideMembers: !pool || unclaimedNodes(context, pool).length > 0,
       settings: pool && fleetSpec && nodeSettings(labels, mergeTaints(fleetSpec.taints, taints)),
     };
   });

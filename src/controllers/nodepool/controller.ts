@@ -4,7 +4,7 @@ import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
 import { soonest } from '../../model/collections.js';
 import { planPool } from '../../planning/pool/plan.js';
 import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
-import { hasGroupsLeft } from '../../state/groups/membership.js';
+import { groupsLeft } from '../../state/groups/membership.js';
 import { type PoolView, viewPool } from '../../state/pool-view.js';
 import { NODE_POOLS } from '../../state/resources.js';
 import { act, orphanNodes, releaseDeletedNodes } from './actions.js';
@@ -61,7 +61,7 @@ function isEmptied({ pool, planning, fleetNodes, fleet }: PoolView): boolean {
     planning.deleting &&
     fleetNodes.length === 0 &&
     !fleet?.clouds.some(({ loading }) => loading) &&
-    !hasGroupsLeft(pool, fleet)
+    groupsLeft(pool, fleet).length === 0
   );
 }
 

@@ -1,11 +1,12 @@
 import { findCondition, type NewCondition } from '../../crds/status.js';
 import { writeStatus } from '../../kube/status-writer.js';
 import { timestamp } from '../../model/duration.js';
-import { plural, type Problem } from '../../model/problem.js';
+import { firstFew, plural, type Problem } from '../../model/problem.js';
 import { condition, kstatus, pausedCondition, summarise, unless } from '../../planning/conditions.js';
 import { staleness } from '../../planning/pool/health.js';
 import { isSaving, type PoolPlan, type PoolState } from '../../planning/pool/types.js';
 import type { Context, RecheckAt } from '../../state/controller.js';
+import { groupsLeft } from '../../state/groups/membership.js';
 import { unknownValueProblem } from '../../state/market.js';
 import { generationsOf, type PoolView } from '../../state/pool-view.js';
 import { NODE_POOLS } from '../../state/resources.js';
@@ -113,7 +114,7 @@ function isRoutine({ reason }: Problem, { scaling, nodes }: PoolState): boolean 
 }
 
 function waitingOn(
-  { pool, planning, market, invalid, pausedBy }: PoolView,
+  { pool, fleet, planning, market, invalid, pausedBy }: PoolView,
   { waiting }: PoolPlan,
 ): Problem | undefined {
   if (pool.metadata.deletionTimestamp && !planning.deleting) return PROTECTED;
@@ -127,8 +128,14 @@ function waitingOn(
           message: `${pausedBy} is paused, with ${available} of ${plural(planning.desired, 'node')} ready`,
         };
   }
-  if (planning.deleting) return waiting ?? { reason: 'Removing', message: 'looking for machines that are left' };
+  if (planning.deleting) return waiting ?? lastTraces(groupsLeft(pool, fleet));
   const { closed } = market;
   const unmanageable = closed && (closed.transient || LOST_ACCESS.includes(closed.reason)) ? closed : undefined;
   return invalid ?? unmanageable ?? waiting;
+}
+
+function lastTraces(groups: readonly string[]): Problem {
+  const message =
+    groups.length > 0 ? `waiting for group ${firstFew(groups)} to go` : 'looking for machines that are left';
+  return { reason: 'Removing', message };
 }

@@ -9,7 +9,7 @@ const sum = (tallies: readonly Tally[]) => tallies.reduce((total, { slots }) => 
 
 /**
  * The next step for a family of groups. Sizes follow from the FleetNodes, so a repeat or a restart asks for the same.
- * A size is lowered only against evidence: a member that is drained, or a FleetNode that gave up an empty slot.
+ * A size is lowered only against evidence: a member that is drained, or an empty slot that nobody wants.
  */
 export function planFamily(family: Family): FamilyPlan {
   const plan: FamilyPlan = {
@@ -24,13 +24,15 @@ export function planFamily(family: Family): FamilyPlan {
 
   const tallies = family.rosters.map((roster) => tally(roster, family.rules));
   const held = shareSlots(family, tallies, plan);
+  const claims = family.waiting.length + family.withdrawn.length;
+  const ownerless = family.mayHideMembers ? 0 : Math.max(0, sum(tallies) - claims);
   for (const each of tallies) {
     const lock = lockOn(each);
     if (lock) plan.blocked.set(each.group.name, lock);
   }
   const writable = tallies.filter(({ group }) => !plan.blocked.has(group.name));
   plan.steps = [
-    ...writable.flatMap((each) => cancellation(each, held) ?? []),
+    ...writable.flatMap((each) => cancellation(each, held + (each.stuck ? ownerless : 0)) ?? []),
     ...writable.flatMap((each) => update(each, family) ?? []),
     ...growth(family, tallies, plan.unplaced.length),
   ];
@@ -90,10 +92,10 @@ function shareSlots({ waiting, withdrawn }: Family, tallies: readonly Tally[], p
 }
 
 /** While the cloud may still fill a slot, a lower size could take a working machine in its place. */
-function cancellation({ group, slots, stuck }: Tally, held: number): Step | undefined {
-  const count = Math.min(slots, held);
-  if (count === 0 || !(group.state === 'failed' || (group.state === 'ready' && stuck))) return undefined;
-  const size = group.size - count;
+function cancellation({ group, slots, stuck }: Tally, unwanted: number): Step | undefined {
+  const size = group.size - Math.min(slots, unwanted);
+  const isHopeless = group.state === 'failed' || (stuck && (group.state === 'ready' || size === 0));
+  if (size === group.size || !isHopeless) return undefined;
   if (size >= (group.minSize ?? 0)) return { kind: 'cancel', group, size };
   return size === 0 ? { kind: 'delete', group, members: [] } : undefined;
 }

@@ -32,6 +32,8 @@ export interface Family {
   waiting: readonly string[];
   /** They no longer do, and stay until it is sure that none is coming for them. */
   withdrawn: readonly string[];
+  /** Kubernetes cannot vouch that every Node of the pool has a FleetNode, so a slot may be a member that no list shows. */
+  mayHideMembers: boolean;
   /** Undefined while the pool or its Fleet is absent. */
   settings: NodeSettings | undefined;
 }

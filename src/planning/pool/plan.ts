@@ -69,6 +69,7 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
     drainWaits[0] ??
     about(draining, 'Removing', (names) => `removing ${names}`) ??
     about(overdue, 'NodesNotJoining', (names) => `${names} did not join within joinTimeout`) ??
+    booting.find(({ launchWait }) => launchWait)?.launchWait ??
     about(booting, 'Launching', (names) => `waiting for ${names} to join`) ??
     (moving ? { reason: 'Launching', message: `launching ${plural(purchases.launches.length, 'node')}` } : undefined) ??
     sorted.unrepaired ??

@@ -51,6 +51,8 @@ export interface PlanNode {
   /** Its Node is Ready this instant, whatever `phase` last said. */
   nodeReady: boolean;
   launchFailure?: string;
+  /** What keeps its order from being placed or filled. */
+  launchWait?: Problem;
   /** Why it no longer satisfies the spec. */
   outdated?: string;
   /** The nodes that it was launched to take over from. */

@@ -70,14 +70,12 @@ export function groupBarrier(cluster: Cluster, groups: ManagedGroups, fleetNode:
   return isLast ? { reason: 'LastGroup', message } : undefined;
 }
 
-/** Whether the pool has a group that the group controller has yet to delete, or that may yet bring a machine. */
-export function hasGroupsLeft({ metadata, spec }: NodePool, fleet: FleetView | undefined): boolean {
-  const isLeft = ({ tags, size, state }: Group) =>
-    tags[TAGS.pool] === tagValue(metadata.name) &&
-    tags[TAGS.fleet] === tagValue(spec.fleet) &&
-    (size === 0 || state === 'changing' || state === 'deleting');
-  return (fleet?.clouds ?? []).some(
-    ({ account }) =>
-      !account?.failure && account?.groups?.all().some((each) => account.groups?.isOurs(each) && isLeft(each)),
-  );
+/** The names of the pool's groups. Those of an account that has refused us for good are not waited for. */
+export function groupsLeft({ metadata, spec }: NodePool, fleet: FleetView | undefined): string[] {
+  const isOfPool = ({ tags }: Group) =>
+    tags[TAGS.pool] === tagValue(metadata.name) && tags[TAGS.fleet] === tagValue(spec.fleet);
+  return (fleet?.clouds ?? []).flatMap(({ account }) => {
+    const groups = account?.failure?.stalled ? undefined : account?.groups;
+    return groups?.all().flatMap((group) => (groups.isOurs(group) && isOfPool(group) ? group.name : [])) ?? [];
+  });
 }

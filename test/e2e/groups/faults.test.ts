@@ -12,6 +12,18 @@ const on = (provider: string, name: string) => groupScenario(sandbox, provider, 
 const onEvery = (name: string) => CLOUDS.map((provider) => on(provider, name));
 const ids = (items: { id: string }[]) => items.map(({ id }) => id).sort();
 
+it("keeps a shared control plane's last node uncordoned, until another group has one", async () => {
+  const run = on('scaleway', 'last');
+  const foreign = run.cluster().group('default');
+  foreign.size = 0;
+  await run.start({ replicas: 2 });
+  await run.edit({ replicas: 0 });
+  await run.waitsFor('LastGroup', "the cluster's last node");
+  await eventually(async () => expect((await run.nodes()).map(({ spec }) => spec.unschedulable)).toEqual([undefined]));
+  foreign.size = 1;
+  await run.settled(0);
+});
+
 describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
   it('buys another offering after a stock-out that shows only later, and leaves no group behind', async (context) => {
     const run = on(provider, 'sold');
@@ -21,6 +33,16 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
     const machines = await run.settled(3);
     expect(machines.filter((machine) => machine.type === type && machine.zone === zone)).toHaveLength(1);
     expect(run.launched()).toHaveLength(3);
+  });
+
+  it('deletes a group whose lost machine the cloud cannot replace', async (context) => {
+    const run = on(provider, 'hole');
+    const [lost] = await run.start({ replicas: 2, repair: { enabled: false } });
+    sandbox.fault({ kind: 'sold-out', namePrefix: run.namePrefix }, context);
+    sandbox.cloud.remove(lost.id);
+    await sandbox.delete('NodePool', run.name);
+    await run.gone();
+    expect(run.groups()).toEqual([]);
   });
 
   it('repeats no write whose answer was lost', async (context) => {
@@ -84,6 +106,24 @@ describe.concurrent('what a group may not do', () => {
     await run.apply({ template });
     await run.waitsFor(reason, message);
     expect([run.writes(), await run.fleetNodes()]).toEqual([[], []]);
+  });
+
+  it('takes a refused order in halves', async (context) => {
+    const run = on('scaleway', 'half');
+    sandbox.fault({ kind: 'quota', namePrefix: run.namePrefix, count: 1 }, context);
+    await run.start({ replicas: 4 });
+    expect(run.groups()).toHaveLength(1);
+    expect(run.writes()[0].size).toBeLessThanOrEqual(2);
+  });
+
+  it('removes a member that never joins, and its group', async (context) => {
+    const run = on('scaleway', 'never');
+    sandbox.fault({ kind: 'never-joins', namePrefix: run.namePrefix }, context);
+    await run.apply({ replicas: 1, repair: { joinTimeout: '3s' } });
+    await eventually(() => run.launched()[0]?.state === 'removed');
+    await sandbox.delete('NodePool', run.name);
+    await run.gone();
+    expect(run.groups()).toEqual([]);
   });
 
   it('leaves the group and its machines when the pool is orphaned', async () => {

@@ -49,6 +49,7 @@ export const familyWith = (rosters: Roster[], fields: Partial<Family> = {}): Fam
   rosters,
   waiting: [],
   withdrawn: [],
+  mayHideMembers: false,
   settings: { labels: {}, taints: [] },
   ...fields,
 });

@@ -102,8 +102,16 @@ describe('slots that nobody wants', () => {
     expect(steps([failed], { withdrawn: ['a', 'b'] })).toEqual(['cancel g1 to 1']);
   });
 
-  it('are not given up on the word of a short list alone', () => {
-    expect(steps([rosterOf(staying(1), { size: 100, state: 'failed' }, { stuck: true })])).toEqual([]);
+  it('are given up without a FleetNode only after long, and when Kubernetes agrees with the short list', () => {
+    const short = rosterOf(staying(1), { size: 100, state: 'failed' }, { stuck: true });
+    expect(steps([{ ...short, stuck: false }])).toEqual([]);
+    expect(steps([short], { mayHideMembers: true })).toEqual([]);
+    expect(steps([short])).toEqual(['cancel g1 to 1']);
+  });
+
+  it('are given up in a group that never stops trying, once it has no machine to lose', () => {
+    const trying = (members) => rosterOf(staying(members), { size: 2, state: 'changing' }, { stuck: true });
+    expect([steps([trying(1)]), steps([trying(0)])]).toEqual([[], ['cancel g1 to 0']]);
   });
 
   it('take the group with them where it cannot be empty', () => {
