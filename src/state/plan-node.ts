@@ -54,10 +54,9 @@ export function planNodeOf(
   };
 }
 
-function launchWait(fleetNode: FleetNode): Problem | undefined {
+function launchWait(fleetNode: FleetNode): string | undefined {
   const ready = findCondition(fleetNode, 'Ready');
-  const isHeld = phaseOf(fleetNode) === 'PROVISIONING' && ready && ready.reason !== 'PROVISIONING';
-  return isHeld ? { reason: ready.reason, message: ready.message } : undefined;
+  return phaseOf(fleetNode) === 'PROVISIONING' && ready?.reason !== 'PROVISIONING' ? ready?.message : undefined;
 }
 
 function drainWait(fleetNode: FleetNode): Problem | undefined {

@@ -53,6 +53,7 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
   const draining = [...sorted.leaving, ...removals.drains.map(({ node }) => node)];
   const drainWaits = sorted.leaving.flatMap((node) => node.draining?.waiting ?? []);
   const booting = sorted.keep.filter((node) => !node.joined);
+  const held = booting.filter((node) => node.launchWait);
   const moving = draining.length + booting.length + purchases.launches.length > 0;
   const down = [...sorted.keep, ...sorted.broken.map(({ node }) => node)].filter(
     (node) => node.joined && !node.available,
@@ -69,7 +70,7 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
     drainWaits[0] ??
     about(draining, 'Removing', (names) => `removing ${names}`) ??
     about(overdue, 'NodesNotJoining', (names) => `${names} did not join within joinTimeout`) ??
-    booting.find(({ launchWait }) => launchWait)?.launchWait ??
+    about(held, 'Launching', (names) => `waiting to launch ${names}: ${held[0]?.launchWait}`) ??
     about(booting, 'Launching', (names) => `waiting for ${names} to join`) ??
     (moving ? { reason: 'Launching', message: `launching ${plural(purchases.launches.length, 'node')}` } : undefined) ??
     sorted.unrepaired ??

@@ -52,7 +52,7 @@ export interface PlanNode {
   nodeReady: boolean;
   launchFailure?: string;
   /** What keeps its order from being placed or filled. */
-  launchWait?: Problem;
+  launchWait?: string;
   /** Why it no longer satisfies the spec. */
   outdated?: string;
   /** The nodes that it was launched to take over from. */

@@ -219,7 +219,7 @@ describe('when the operator is stopped', () => {
     const earlier = run.writes().length;
     const release = sandbox.fault({ kind: 'throttle-reads', provider: 'scaleway' });
     await run.edit({ replicas: 104 });
-    await run.waitsFor('CloudUnavailable');
+    await run.waitsFor('Launching', /waiting to launch .*(too many requests|rate limit)/);
 
     await sandbox.operator.kill();
     const { reads } = sandbox.cloud.calls.scaleway;
