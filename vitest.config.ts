@@ -15,7 +15,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/e2e/**', 'test/contract/**', 'test/release/**'],
+          exclude: ['test/e2e/**', 'test/join/**', 'test/contract/**', 'test/release/**'],
           setupFiles,
           testTimeout: 30_000,
         },
@@ -44,6 +44,7 @@ export default defineConfig({
           sequence: { groupOrder: 2 },
         },
       },
+      { test: { name: 'join', include: ['test/join/**/*.test.ts'], ...withSandbox } },
     ],
   },
 });
