@@ -2,10 +2,12 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import type { Benchmark, Figure } from './benchmark.js';
+import { fallback } from './fallback.js';
 import { launch } from './launch.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   launch,
+  fallback,
 };
 
 function describe({ what, value, unit, atMost, atLeast }: Figure): string {

@@ -854,6 +854,66 @@ spec:
                       - cloudState
                       - version
                       - otherGroups
+                setAside:
+                  description: What is not bought for now, because a cloud refused it. Those that last longest come first.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      provider:
+                        type: string
+                        enum:
+                          - hetzner
+                          - aws
+                          - gcp
+                          - scaleway
+                        description: The cloud.
+                      instanceType:
+                        description: "The type that it covers. Absent: all."
+                        type: string
+                        maxLength: 253
+                      family:
+                        description: "The family that it covers. Absent: all."
+                        type: string
+                        maxLength: 253
+                      region:
+                        description: "The region that it covers. Absent: all."
+                        type: string
+                        maxLength: 253
+                      zone:
+                        description: "The zone that it covers. Absent: all."
+                        type: string
+                        maxLength: 253
+                      capacityType:
+                        description: "The capacity type that it covers. Absent: all."
+                        type: string
+                        maxLength: 253
+                      pools:
+                        description: "The pools that it holds for. Absent: all."
+                        maxItems: 32
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                      reason:
+                        type: string
+                        maxLength: 253
+                        description: Why, as a word for programs.
+                      message:
+                        type: string
+                        maxLength: 2048
+                        description: The cloud's own error.
+                      until:
+                        type: string
+                        maxLength: 40
+                        format: date-time
+                        description: When it is tried again.
+                    required:
+                      - provider
+                      - reason
+                      - message
+                      - until
                 cloudfleet:
                   description: Present once a remote Fleet was created or adopted for this one.
                   type: object

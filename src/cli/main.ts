@@ -3,6 +3,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../model/problem.js';
 import { EXIT } from './exit.js';
+import { addOfferingsCommand } from './offerings.js';
 import { addOperatorCommand } from './operator.js';
 import { printable } from './output.js';
 import { addPlanCommand } from './plan.js';
@@ -27,6 +28,7 @@ const program = new Command('nodefleet')
 addOperatorCommand(program);
 addStatusCommand(program);
 addPlanCommand(program);
+addOfferingsCommand(program);
 addSandboxCommand(program);
 
 try {

@@ -5,6 +5,7 @@ import { cloudAccounts, PROVIDER_NAMES, providerName } from './clouds/index.js';
 import { constraints, decimal, limits, mapOf, taints, text } from './fields.js';
 import { metadata } from './metadata.js';
 import { keysMatching, matching, withRules } from './rules.js';
+import { MOST_SET_ASIDES, setAsideStatus } from './set-aside.js';
 import { commonStatus, nodeSummary, shortText, time } from './status.js';
 
 const CURRENCY = /^[A-Z]{3}$/;
@@ -99,6 +100,11 @@ export const fleetStatus = z.object({
     .max(8)
     .optional()
     .describe('The managed cluster, as each cloud with node groups shows it.'),
+  setAside: z
+    .array(setAsideStatus)
+    .max(MOST_SET_ASIDES)
+    .optional()
+    .describe('What is not bought for now, because a cloud refused it. Those that last longest come first.'),
   cloudfleet: cloudfleetStatus.optional().describe('Present once a remote Fleet was created or adopted for this one.'),
 });
 

@@ -44,18 +44,27 @@ export function fittingTemplate(
   template: Template = {},
 ): Candidate[] {
   const constraints = withDefaults(fleet, template.constraints ?? {});
-  const named = (key: keyof Constraints, { labels }: Candidate) =>
-    lists(constraints[key], labels[key]) || lists(fleet[key], labels[key]);
+  const manifests = [fleet, constraints];
   return permitted.filter((candidate) => {
     const { offering, labels } = candidate;
     if (template.providers && !template.providers.includes(offering.provider)) return false;
     if (violatedKey(labels, constraints) || sizeShortfall(offering, template)) return false;
-    if (template.resources?.gpus && offering.accelerator?.maker !== 'nvidia' && !named(LABELS.accelerator, candidate))
-      return false;
-    // The lowest list prices belong to types that cannot do a node's work, so those have to be asked for.
-    if (named(LABELS.instanceType, candidate)) return true;
-    return offering.memoryBytes >= LEAST_UNNAMED_MEMORY && (!offering.burstable || named(LABELS.family, candidate));
+    const otherMaker = template.resources?.gpus && offering.accelerator?.maker !== 'nvidia';
+    if (otherMaker && !isNamed(candidate, LABELS.accelerator, manifests)) return false;
+    return isCapableOrNamed(candidate, manifests);
   });
+}
+
+type Manifests = readonly (Constraints | undefined)[];
+
+const isNamed = ({ labels }: Candidate, key: keyof Constraints, manifests: Manifests) =>
+  manifests.some((constraints) => lists(constraints?.[key], labels[key]));
+
+/** The lowest list prices belong to types that cannot do a node's work, so those have to be asked for. */
+export function isCapableOrNamed(candidate: Candidate, manifests: Manifests): boolean {
+  const { memoryBytes, burstable } = candidate.offering;
+  if (isNamed(candidate, LABELS.instanceType, manifests)) return true;
+  return memoryBytes >= LEAST_UNNAMED_MEMORY && (!burstable || isNamed(candidate, LABELS.family, manifests));
 }
 
 function withDefaults(fleet: Constraints, pool: Constraints): Constraints {

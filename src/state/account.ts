@@ -9,6 +9,7 @@ import { type GroupAccess, ManagedGroups } from './groups/managed-groups.js';
 import { Inventory } from './inventory.js';
 import { Repeater } from './repeater.js';
 import { SetAsides } from './set-asides.js';
+import { Streaks } from './streaks.js';
 
 const MACHINES_PER_INTERVAL = 100;
 const QUICKEST_POLL_MS = 250;
@@ -39,6 +40,7 @@ export function cloudProblem(cloud: string, error: unknown): Problem {
 export class Account {
   readonly inventory: Inventory;
   readonly setAsides = new SetAsides();
+  readonly streaks = new Streaks();
   readonly openedAt = Date.now();
   readonly #options: AccountOptions;
   readonly #reader: MachineProvider | ManagedGroups;

@@ -118,3 +118,16 @@ export function accessFor({ cluster, clouds }: State, { fleet, provider, launch 
   };
   return { problem };
 }
+
+export function priceProblem({ clouds, pricing }: FleetView): Problem | undefined {
+  if (pricing.unconverted.length > 0) {
+    const message = `pricing.rates has no rate from ${pricing.unconverted.join(' or ')} to ${pricing.currency}, so those prices count as unknown`;
+    return { reason: 'ExchangeRateMissing', message };
+  }
+  const stale = clouds.flatMap(({ provider, catalog }) =>
+    catalog?.priceProblem ? [`${provider}: ${catalog.priceProblem}`] : [],
+  );
+  return stale.length === 0
+    ? undefined
+    : { reason: 'PricesUnavailable', message: `the last known prices are in use; ${stale.join('; ')}` };
+}

@@ -6,12 +6,14 @@ import { soonest } from '../model/collections.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { type UnknownValue, unknownValues } from '../planning/constraints.js';
 import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
+import { type Allowance, withinLimits } from '../planning/limits.js';
 import { type Candidate, fittingTemplate } from '../planning/offering-choice.js';
 import type { Market } from '../planning/pool/types.js';
 import { launchVersion, versionProblem } from '../planning/version.js';
 import type { CloudView, FleetView } from './fleet-view.js';
 import type { SetAside } from './set-asides.js';
 import type { State } from './state.js';
+import type { Streak } from './streaks.js';
 import { userDataFor } from './user-data.js';
 
 export interface MarketView extends Market {
@@ -29,7 +31,15 @@ const REFUSALS: Partial<Record<SetAside['kind'], Omit<Problem, 'message'>>> = {
   invalid: { reason: 'InvalidSettings', stalled: true },
 };
 
-export function viewMarket(state: State, pool: NodePool, view: FleetView | undefined, now: number): MarketView {
+export const refusalReason = (kind: SetAside['kind']) => REFUSALS[kind]?.reason ?? 'CloudUnavailable';
+
+export function viewMarket(
+  state: State,
+  pool: NodePool,
+  view: FleetView | undefined,
+  now: number,
+  allowances: readonly Allowance[] = [],
+): MarketView {
   if (!view)
     return {
       candidates: [],
@@ -85,7 +95,8 @@ export function viewMarket(state: State, pool: NodePool, view: FleetView | undef
     if (blocking) setAsides.add(blocking);
     else candidates.push({ ...candidate, untried: source.cloud.account?.setAsides.untried(order, now) });
   }
-  if (candidates.length > 0) return { candidates, unknownValues: unknown };
+  if (candidates.length > 0)
+    return { ...afterStreaks(candidates, streaksOf(pool, clouds, now), allowances, now), unknownValues: unknown };
   return closed(
     refusedLately([...setAsides]) ?? problems[0] ?? nothingFits(unknown),
     soonest(
@@ -93,6 +104,41 @@ export function viewMarket(state: State, pool: NodePool, view: FleetView | undef
       [...setAsides].map(({ until }) => until),
     ),
   );
+}
+
+type PoolStreak = Streak & { cloud: CloudView };
+
+function streaksOf({ metadata }: NodePool, clouds: readonly CloudView[], now: number): PoolStreak[] {
+  return clouds
+    .flatMap((cloud) => cloud.account?.streaks.running(now).map((streak) => ({ ...streak, cloud })) ?? [])
+    .filter(({ pool }) => pool === metadata.name);
+}
+
+/** A cloud that keeps refusing is asked for one machine at a time, and then not at all while another can be afforded. */
+function afterStreaks(
+  all: Market['candidates'],
+  streaks: readonly PoolStreak[],
+  allowances: readonly Allowance[],
+  now: number,
+): Pick<MarketView, 'candidates' | 'recheckAt'> {
+  if (streaks.length === 0) return { candidates: all };
+  const streakOf = ({ offering }: Candidate) =>
+    streaks.find(
+      ({ cloud, capacityType }) => cloud.provider === offering.provider && capacityType === offering.capacityType,
+    );
+  const others = all.filter((candidate) => !streakOf(candidate)?.passedOver);
+  const candidates = (others.some(({ usage }) => withinLimits(allowances, usage)) ? others : all).map((candidate) => {
+    const streak = streakOf(candidate);
+    // A group is asked for all its machines in one call.
+    return streak && !streak.cloud.account?.groups ? { ...candidate, untried: true } : candidate;
+  });
+  return {
+    candidates,
+    recheckAt: soonest(
+      now,
+      streaks.map(({ until }) => until),
+    ),
+  };
 }
 
 /** Whatever would fail every launch on a cloud is found before a FleetNode is made. */
@@ -137,8 +183,8 @@ function refusedLately(setAsides: readonly SetAside[]): Problem | undefined {
   const telling = setAsides.find(({ kind }) => !REFUSALS[kind]?.stalled) ?? setAsides[0];
   return (
     telling && {
-      reason: 'CloudUnavailable',
       ...REFUSALS[telling.kind],
+      reason: refusalReason(telling.kind),
       message: `nothing that fits can be bought now: ${telling.message}`,
     }
   );

@@ -72,7 +72,8 @@ export function viewPool(
     );
   const strays = fleet ? findStrays(state, fleet) : [];
   const spending = fleet ? spendingOf(state, fleet, strays) : [];
-  const market = withoutDuplicates(state, pool, viewMarket(state, pool, fleet, now));
+  const allowances = fleet ? [poolAllowance(pool, spending), fleetAllowance(fleet, spending)] : [];
+  const market = withoutDuplicates(state, pool, viewMarket(state, pool, fleet, now, allowances));
 
   const driftOf = driftCheck(fleetObject?.spec ?? {}, pool.spec.template ?? {}, state.controlPlane.facts.version);
   const drifts = fleetNodes.map(({ spec }) => driftOf(spec));
@@ -112,7 +113,7 @@ export function viewPool(
     rolloutGate,
     drainGate,
     inspect: (node) => getOrCreate(loads, node, () => inspectNode(state, cluster.fleetNodes.get(node))),
-    allowances: fleet ? [poolAllowance(pool, spending), fleetAllowance(fleet, spending)] : [],
+    allowances,
     rolloutSince: conditionSince(pool, 'UpToDate', 'False'),
     recoveredAt:
       conditionSince(pool, 'RepairHalted', 'True') === undefined ? conditionSince(pool, 'RepairHalted', 'False') : now,

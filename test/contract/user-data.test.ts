@@ -55,7 +55,7 @@ describe.each(Object.entries(METHODS))('%s', (_method, settings) => {
     const userData = renderUserData(nodeOf({ ...settings, ...(name !== 'hetzner' && POOL), guest }));
     expect(stdoutOf(await schema(userData))).toMatch(/^Valid /);
     // The schema lets a misspelt key pass at the top.
-    expect(Object.keys(readYaml(userData))).toEqual(['write_files', 'runcmd']);
+    expect(Object.keys(readYaml(userData))).toEqual(['runcmd', 'write_files']);
     expect(await shellcheck(filesOf(userData))).toMatchObject({ code: 0, stdout: '' });
   });
 });

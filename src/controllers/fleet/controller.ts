@@ -1,12 +1,15 @@
 import { FINALIZER } from '../../crds/names.js';
 import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
 import { writeStatus } from '../../kube/status-writer.js';
+import { soonest } from '../../model/collections.js';
 import { MINUTE, SECOND } from '../../model/duration.js';
+import { markOf } from '../../model/marks.js';
 import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
 import { viewFleet } from '../../state/fleet-view.js';
 import { FLEETS } from '../../state/resources.js';
 import { findStrays } from '../../state/strays.js';
 import { keepAutoPool } from './auto-pool.js';
+import { setAsideStatuses } from './set-asides.js';
 import { fleetStatus } from './status.js';
 import { Sweeper } from './sweep.js';
 
@@ -22,6 +25,7 @@ export function fleetController(context: Context, sweepCap: number): Queues {
   );
 
   const soon = (fleet: string | undefined) => fleet !== undefined && queue.addAfter(fleet, GATHER_MS);
+  const allSoon = () => cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
   const all = () => cluster.fleets.list().forEach(({ metadata }) => queue.add(metadata.name));
   cluster.fleets.onChange((current, previous) => {
     const name = (current ?? previous)?.metadata.name;
@@ -33,12 +37,14 @@ export function fleetController(context: Context, sweepCap: number): Queues {
   cluster.fleetNodes.onChange((current, previous) => {
     const spec = (current ?? previous)?.spec;
     if (spec && !cluster.pools.get(spec.pool)) soon(spec.fleet);
+    // What a refusal sets aside, it sets aside for every Fleet of the account.
+    if (current && markOf(current, 'launchFailure')) allSoon();
   });
   cluster.secrets.onChange(all);
   controlPlane.onChange(all);
   clouds.onChange(all);
   clouds.onMachine((name) => {
-    if (!cluster.fleetNodeOf(name)) cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
+    if (!cluster.fleetNodeOf(name)) allSoon();
   });
   all();
   return { fleet: queue };
@@ -69,12 +75,14 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
   if (loading && fleet.status?.observedGeneration === fleet.metadata.generation) return now + SECOND;
 
   const sweep = await sweeper.sweep(view, findStrays(context, view), now);
-  await writeStatus(
-    client,
-    FLEETS,
-    cluster.fleets,
-    fleet,
-    fleetStatus(view, pools, fleetNodes, sweep.problem, noAutoPool),
+  const setAside = setAsideStatuses(view, pools, now);
+  await writeStatus(client, FLEETS, cluster.fleets, fleet, {
+    ...fleetStatus(view, pools, fleetNodes, sweep.problem, noAutoPool),
+    setAside: setAside.length > 0 ? setAside : undefined,
+  });
+  const lapses = soonest(
+    now,
+    setAside.map(({ until }) => Date.parse(until)),
   );
-  return Math.min(sweep.recheckAt ?? Infinity, now + (loading ? SECOND : RESYNC_MS));
+  return Math.min(sweep.recheckAt ?? Infinity, lapses ?? Infinity, now + (loading ? SECOND : RESYNC_MS));
 }

@@ -3,7 +3,7 @@ import type { NodePool } from '../../crds/nodepool.js';
 import { firstFew, type Problem } from '../../model/problem.js';
 import { kstatus, pausedCondition, summarise, unless } from '../../planning/conditions.js';
 import { unknownValues } from '../../planning/constraints.js';
-import type { FleetView } from '../../state/fleet-view.js';
+import { type FleetView, priceProblem } from '../../state/fleet-view.js';
 import { READING_CLOUD, unknownValueProblem } from '../../state/market.js';
 import { clusterStatuses } from './clusters.js';
 
@@ -56,17 +56,4 @@ function cannotBuy({ clouds, permitted }: FleetView, unknown: Problem | undefine
   if (loading) return { reason: READING_CLOUD, message: `reading ${loading.provider}` };
   if (enabled.length === 0 || permitted.length > 0) return undefined;
   return unknown ?? { reason: 'NoOffering', message: 'no offering meets all the constraints together', stalled: true };
-}
-
-function priceProblem({ clouds, pricing }: FleetView): Problem | undefined {
-  if (pricing.unconverted.length > 0) {
-    const message = `pricing.rates has no rate from ${pricing.unconverted.join(' or ')} to ${pricing.currency}, so those prices count as unknown`;
-    return { reason: 'ExchangeRateMissing', message };
-  }
-  const stale = clouds.flatMap(({ provider, catalog }) =>
-    catalog?.priceProblem ? [`${provider}: ${catalog.priceProblem}`] : [],
-  );
-  return stale.length === 0
-    ? undefined
-    : { reason: 'PricesUnavailable', message: `the last known prices are in use; ${stale.join('; ')}` };
 }

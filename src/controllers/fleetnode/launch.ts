@@ -89,7 +89,7 @@ async function send({ context, fleetNode, progress, account }: Launching, reques
     mayBeHidden();
     progress.accepted = { id: instance.id, operation: instance.operation };
     account.inventory.saw(instance, Date.now());
-    account.setAsides.worked(orderOf(fleetNode), Date.now());
+    noteAccepted(account, fleetNode);
   } catch (error) {
     if (!(error instanceof ProviderError) || error.outcome === 'unknown') mayBeHidden();
     throw error;
@@ -110,13 +110,19 @@ export async function failLaunch(
 ): Promise<undefined> {
   const { fleet, pool, provider, instanceType, zone } = fleetNode.spec;
   account.setAsides.add(orderOf(fleetNode), error, Date.now());
+  account.streaks.refused(fleetNode.spec, error.message, Date.now());
   const message = `${instanceType} in ${zone}: ${error.message}`.slice(0, 1024);
   await setMarks(context, fleetNode, { launchFailure: message });
   context.events.record(FLEET_NODES, fleetNode, { type: 'Warning', reason: 'LaunchFailed', message });
   context.metrics.launchFailures.inc({ fleet, pool, provider, reason: error.kind });
 }
 
-export function orderOf({ spec }: FleetNode): Order {
+export function noteAccepted({ setAsides, streaks }: Account, fleetNode: FleetNode): void {
+  setAsides.worked(orderOf(fleetNode), Date.now());
+  streaks.accepted(fleetNode.spec);
+}
+
+function orderOf({ spec }: FleetNode): Order {
   const { instanceType, instanceFamily: family, region, zone, capacityType } = spec;
   return { instanceType, family, region, zone, capacityType, template: launchKey(spec.launch) };
 }

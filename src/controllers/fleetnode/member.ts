@@ -9,7 +9,7 @@ import type { ManagedGroups } from '../../state/groups/managed-groups.js';
 import { isUnbound } from '../../state/groups/membership.js';
 import { PODS } from '../../state/resources.js';
 import { drain, isDead } from './drain.js';
-import { failLaunch, orderOf } from './launch.js';
+import { failLaunch, noteAccepted } from './launch.js';
 import type { Machine } from './machine.js';
 import type { Progress } from './progress.js';
 import type { Removal } from './removal.js';
@@ -34,8 +34,7 @@ export async function awaitMember({
   groups,
   machine,
 }: Membership): Promise<Problem | undefined> {
-  if (machine.seen === 'instance' && machine.instance.state === 'running')
-    account.setAsides.worked(orderOf(fleetNode), Date.now());
+  if (machine.seen === 'instance' && machine.instance.state === 'running') noteAccepted(account, fleetNode);
   if (!isUnbound(fleetNode)) return undefined;
   const { failure, waiting } = groups.notes.verdict(fleetNode.metadata.name);
   return failure ? failLaunch(context, fleetNode, account, failure) : waiting;

@@ -1,0 +1,11 @@
+// With `node --import`, appends the URL of each imported module to the file that MODULE_LOG names.
+import { appendFileSync } from 'node:fs';
+import { register } from 'node:module';
+import { isMainThread } from 'node:worker_threads';
+
+if (isMainThread) register(import.meta.url);
+
+export function load(url, context, next) {
+  appendFileSync(process.env.MODULE_LOG, `${url}\n`);
+  return next(url, context);
+}
