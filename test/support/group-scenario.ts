@@ -56,9 +56,11 @@ export function groupScenario(sandbox: Harness, provider: string, name: string) 
           expect(machines).toHaveLength(count);
           expect(self.groups().filter(({ size, operation }) => size === 0 || operation)).toEqual([]);
           expect(self.groups().reduce((sum, { size }) => sum + size, 0)).toBe(count);
-          const bound = (await base.fleetNodes()).map(({ status }) => status?.cloudStatus?.id);
+          const bound: string[] = (await base.fleetNodes()).map(({ status }) => status?.cloudStatus?.id);
           expect(bound.sort()).toEqual(machines.map(({ id }) => id).sort());
-          expect(namesOf(await base.nodes())).toEqual(machines.map(({ managed }) => managed?.kubelet.nodeName).sort());
+          expect(namesOf(await base.nodes())).toEqual(
+            machines.map(({ managed }) => managed?.kubelet.nodeName ?? '').sort(),
+          );
           return machines;
         },
         { timeoutMs: 100_000 },
