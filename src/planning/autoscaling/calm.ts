@@ -18,6 +18,8 @@ interface NodeMemory {
   changedAt: number;
   unneededSince?: number;
   swaps: number;
+  /** Its pool, while only that pool's patience keeps it from being swapped. */
+  sparedBy?: ScalingPool;
 }
 
 interface PoolMemory {
@@ -38,12 +40,13 @@ export class Calm {
     this.#nodes = new Map(joined.map(({ name }) => [name, this.#nodes.get(name) ?? { changedAt: now, swaps: 0 }]));
   }
 
-  /** A pod that comes and goes between two plans has still used the node. */
+  /** A pod has arrived on the node or left it. */
   notePod(machine: string, arrived: boolean, now: number): void {
     const node = this.#nodes.get(machine);
     if (!node) return;
     node.changedAt = now;
-    if (arrived && node.unneededSince !== undefined) node.unneededSince = now;
+    if (arrived && node.sparedBy) this.#stayPatient(node.sparedBy, now);
+    if (arrived) node.sparedBy = undefined;
   }
 
   /** When a node that is not needed now may go, if that lasts. */
@@ -57,9 +60,7 @@ export class Calm {
   needed(machine: Machine, pool: ScalingPool, now: number): void {
     const node = this.#nodes.get(machine.name);
     if (node?.unneededSince === undefined) return;
-    // Only patience kept this node for its pods, so the load still comes and goes.
-    const memory = this.#pool(pool);
-    if (now < memory.patientUntil && now > node.unneededSince + pool.policy.afterMs) this.#bePatient(pool, now);
+    if (now >= node.unneededSince + pool.policy.afterMs) this.#stayPatient(pool, now);
     node.unneededSince = undefined;
   }
 
@@ -67,8 +68,17 @@ export class Calm {
   steadyAt(machine: Machine, pool: ScalingPool, now: number): number {
     const node = this.#nodes.get(machine.name);
     if (!node) return Infinity;
-    const wait = node.swaps === 0 ? this.#wait(pool, now) : backOff(pool, node.swaps);
+    const wait = node.swaps === 0 ? pool.policy.afterMs : backOff(pool, node.swaps);
     return paidUntil(machine, pool, Math.max(now, node.changedAt + wait));
+  }
+
+  /** When a steady node, for which a cheaper one has been found, may be swapped. */
+  swapAt(machine: Machine, pool: ScalingPool, now: number): number {
+    const node = this.#nodes.get(machine.name);
+    if (!node) return Infinity;
+    const dueAt = node.changedAt + this.#wait(pool, now);
+    if (dueAt > now) node.sparedBy = pool;
+    return dueAt;
   }
 
   noteSwap(machines: readonly Machine[], now: number): void {
@@ -103,6 +113,11 @@ export class Calm {
 
   #wait(pool: ScalingPool, now: number): number {
     return pool.policy.afterMs * (now < this.#pool(pool).patientUntil ? PATIENCE : 1);
+  }
+
+  /** Only patience kept a node that was then needed, so the load still comes and goes. */
+  #stayPatient(pool: ScalingPool, now: number): void {
+    if (now < this.#pool(pool).patientUntil) this.#bePatient(pool, now);
   }
 
   #bePatient(pool: ScalingPool, now: number): void {

@@ -43,7 +43,7 @@ export function* swapForCheaper(round: Round, unneeded: ReadonlySet<Member>): Wo
     let best: Swap | undefined;
     for (const old of groupsToTry(candidates, offers)) {
       const swap = yield* trySwap(round, old, pools, shop, offers);
-      if (swap && swap.before - swap.after > (best ? best.before - best.after : 0)) best = swap;
+      if (swap && isDue(round, swap) && swap.before - swap.after > (best ? best.before - best.after : 0)) best = swap;
     }
     if (best) order(round, best);
   }
@@ -55,6 +55,13 @@ function isStill(round: Round, pool: ScalingPool, members: readonly Member[]): b
     orders.length + releases.size + recalls.size === 0 &&
     members.every(({ starting, machine }) => !starting && machine.drainingSince === undefined)
   );
+}
+
+function isDue(round: Round, { old }: Swap): boolean {
+  const { now } = round.survey;
+  const dueAt = Math.max(...old.map(({ machine, pool }) => (pool ? round.memory.calm.swapAt(machine, pool, now) : now)));
+  round.recheck(dueAt);
+  return dueAt <= now;
 }
 
 function steadyNodes(round: Round, pool: ScalingPool, members: readonly Member[]): Member[] {

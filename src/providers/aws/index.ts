@@ -27,6 +27,11 @@ export const cloud: Cloud = {
     userDataLimitBytes: 16 * 1024,
   }),
 
+  // Most types share 28 attachments between volumes, the root disk and network interfaces.
+  traits: ({ zone }) => ({
+    volumes: { driver: 'ebs.csi.aws.com', labels: { 'topology.ebs.csi.aws.com/zone': zone }, attachLimit: 25 },
+  }),
+
   refuses(_accounts, { cloudTags = {} }) {
     const tags = Object.entries(cloudTags);
     if (tags.length > MOST_USER_TAGS)

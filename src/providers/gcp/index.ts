@@ -15,6 +15,11 @@ export const cloud: MachineCloud = {
   // A VM's only interface has its private address, and the cloud controller manager knows a Node by its VM's name.
   guest: () => ({ privateNetwork: true, userDataLimitBytes: 256 * 1024 }),
 
+  // The attach limit is that of the shared-core types. Most others take more.
+  traits: ({ zone }) => ({
+    volumes: { driver: 'pd.csi.storage.gke.io', labels: { 'topology.gke.io/zone': zone }, attachLimit: 15 },
+  }),
+
   refuses({ gcp }, { cloudTags = {} }) {
     const tags = Object.entries(cloudTags);
     if (tags.length > MOST_CLOUD_TAGS) return `GCP has room for ${MOST_CLOUD_TAGS} cloud tags, not ${tags.length}`;

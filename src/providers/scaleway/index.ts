@@ -21,6 +21,10 @@ export const cloud: GroupCloud = {
 
   connect: (context) => new ScalewayProvider(context),
 
+  traits: ({ zone }) => ({
+    volumes: { driver: 'csi.scaleway.com', labels: { 'topology.csi.scaleway.com/zone': zone }, attachLimit: 15 },
+  }),
+
   refuses(_accounts, { kubelet = {}, preJoin, cloudTags = {}, scaleway }) {
     if (preJoin?.length) return 'Kapsule joins its nodes itself, so it cannot run preJoin';
     const { maxPods, ...rest } = kubelet;

@@ -1,0 +1,165 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { HOUR, MINUTE } from '../../../src/model/duration.js';
+import { avoiding, HOSTNAME, requesting, spreading } from '../../support/workloads.js';
+import { ZONE } from '../fixtures.js';
+import { inZones, ordersOf, type PoolSetting, releasesOf, SIZES, type, World } from './world.js';
+
+const [SMALL, , LARGE] = SIZES;
+const AGGRESSIVE: PoolSetting = { profile: 'aggressive' };
+
+/** Ready nodes, each with one pod of the given CPU, or none. */
+function withNodes(setting: PoolSetting, loads: (string | undefined)[], candidate = SMALL, metadata: object = {}) {
+  const world = new World(setting);
+  for (const cpu of loads) {
+    const { name } = world.launch(candidate);
+    if (cpu) world.add('web', 1, { ...requesting(cpu), nodeName: name }, metadata);
+  }
+  world.boot();
+  return world;
+}
+
+describe('an empty node', () => {
+  test('goes after scaleDown.after, and not before', () => {
+    const world = withNodes({ autoscaling: { scaleDown: { after: '20m' } } }, [undefined]);
+    expect(world.run(20).types).toEqual(['small']);
+    expect(world.run(1).types).toEqual([]);
+  });
+
+  test('waits afresh once a pod has used it', () => {
+    const world = withNodes({}, [undefined]).run(9);
+    world.add('job', 1, requesting('1')).run(1).remove('job', 1);
+    expect(world.run(9).types).toEqual(['small']);
+    expect(world.run(2).types).toEqual([]);
+  });
+
+  test('stays for min and for spareNodes', () => {
+    const three = ['2', undefined, undefined];
+    expect(withNodes({}, three).run(30).types).toHaveLength(1);
+    expect(withNodes({ autoscaling: { min: 2 } }, three).run(30).types).toHaveLength(2);
+    expect(withNodes({ autoscaling: { spareNodes: 1 } }, three).run(30).changes.slice(3)).toHaveLength(1);
+  });
+
+  test('that is billed by the hour goes in the last minutes that are paid for', () => {
+    const world = withNodes({ traits: () => ({ billingPeriodMs: HOUR }) }, [undefined]);
+    expect(world.run(50).types).toEqual(['small']);
+    expect(world.run(1).types).toEqual([]);
+  });
+
+  test('is taken back in mid-drain for a pod that would otherwise need a new one', () => {
+    const world = withNodes({}, [undefined]);
+    const [machine] = world.machines;
+    Object.assign(machine, { retiring: 'Empty', drainingSince: world.now });
+    const round = world.add('web', 1, requesting('1')).plan();
+    expect([ordersOf(round), round.recommendations.get('web')?.recalls]).toEqual([[], new Set([machine.name])]);
+  });
+
+  test("goes from the most crowded zone of the pool's spread", () => {
+    const world = new World({ spread: [ZONE], autoscaling: { min: 2 } });
+    const [a, , , b] = inZones('a', 'b');
+    for (const candidate of [b, a, a]) world.launch(candidate);
+    world.boot();
+    expect(world.run(30).machines.map(({ labels }) => labels[ZONE])).toEqual(['b', 'a']);
+  });
+});
+
+describe('a node with pods', () => {
+  test('is drained onto the others only under aggressive', () => {
+    expect(withNodes({}, ['500m', '500m', '500m']).run(120).types).toHaveLength(3);
+    expect(withNodes(AGGRESSIVE, ['500m', '500m', '500m']).run(120).types).toHaveLength(1);
+  });
+
+  test('goes although the scheduler keeps sending it short jobs that would fit elsewhere', () => {
+    const world = withNodes(AGGRESSIVE, ['1', '200m']);
+    for (let job = 0; job < 10; job++) world.add('job', 1, requesting('100m')).run(3).remove('job', 1);
+    expect(world.types).toHaveLength(1);
+  });
+
+  test.for([
+    ['a bare pod', { ownerReferences: [] }],
+    ['do-not-disrupt', { annotations: { 'nodefleet.dev/do-not-disrupt': 'true' } }],
+  ] as const)('is held by %s', ([, metadata]) => {
+    expect(withNodes(AGGRESSIVE, ['500m', '500m'], LARGE, metadata).run(120).changes).toHaveLength(2);
+  });
+
+  test('is left alone outside a window, while an empty one goes', () => {
+    const overrides = { repackGate: { reason: 'OutsideWindow', message: '' } };
+    const world = withNodes({ ...AGGRESSIVE, overrides }, ['500m', '500m', undefined], LARGE);
+    expect(world.run(120).types).toEqual(['large', 'large']);
+  });
+
+  test('is swapped for a cheaper one that saves at least minSavings', () => {
+    const candidates = [SMALL, type('cheaper', 2, 4, 0.85)];
+    const saving = (minSavings: string) =>
+      withNodes({ ...AGGRESSIVE, candidates, autoscaling: { scaleDown: { minSavings } } }, ['2']).run(60).types;
+    expect([saving('10%'), saving('20%')]).toEqual([['cheaper'], ['small']]);
+  });
+
+  test('is swapped together with others for one that is cheaper than they all', () => {
+    const candidates = [SMALL, type('big', 8, 16, 2.5)];
+    const world = withNodes({ ...AGGRESSIVE, candidates }, ['1500m', '1500m', '1500m', '1500m']).run(60);
+    expect([world.types, world.pending]).toEqual([['big'], []]);
+  });
+
+  test('stays until its cheaper successor has started', () => {
+    const world = withNodes(AGGRESSIVE, ['1'], LARGE).run(10);
+    expect(ordersOf(world.buy())).toMatchObject([{ reason: 'Repacked', replaces: [world.machines[0].name] }]);
+    world.now += 5 * MINUTE;
+    expect(releasesOf(world.buy())).toEqual([]);
+    world.boot();
+    expect(releasesOf(world.buy())).toEqual([world.machines[0].name]);
+    expect(world.types).toEqual(['large', 'small']);
+  });
+});
+
+describe('churn under aggressive', () => {
+  const RULES = [{}, {}, avoiding, (app: string) => spreading(app, ZONE), (app: string) => spreading(app, HOSTNAME)];
+  const workloads = fc.array(
+    fc.record({
+      replicas: fc.integer({ min: 2, max: 8 }),
+      cpu: fc.integer({ min: 1, max: 30 }),
+      memory: fc.integer({ min: 1, max: 50 }),
+      rule: fc.constantFrom(...RULES),
+    }),
+    { minLength: 1, maxLength: 4 },
+  );
+
+  function started(apps: typeof workloads extends fc.Arbitrary<infer T> ? T : never) {
+    const world = new World({ ...AGGRESSIVE, candidates: inZones('a', 'b') });
+    const specs = apps.map(({ cpu, memory, rule }, index) => ({
+      ...requesting(`${cpu * 100}m`, `${memory * 100}Mi`),
+      ...(typeof rule === 'function' && rule(`app-${index}`)),
+    }));
+    for (const [index, spec] of specs.entries()) world.add(`app-${index}`, apps[index].replicas, spec).run(2);
+    return { world, specs };
+  }
+
+  test('ends for a steady workload, with every pod bound and the bill no higher', () => {
+    const property = fc.property(workloads, (apps) => {
+      const { world } = started(apps);
+      const { price } = world.run(3);
+      const settled = world.run(150).changes.length;
+      expect(world.run(100).changes.slice(settled)).toEqual([]);
+      expect(world.pending).toEqual([]);
+      expect(world.price).toBeLessThanOrEqual(price + 1e-9);
+    });
+    fc.assert(property, { seed: 7, numRuns: 12 });
+  });
+
+  test('ends for a workload that wobbles by a replica', () => {
+    const property = fc.property(workloads, fc.constantFrom(4, 11, 25), (apps, minutes) => {
+      const { world, specs } = started(apps);
+      const wobble = (hours: number) => {
+        for (const until = world.now + hours * HOUR; world.now < until; ) {
+          world.add('app-0', 1, specs[0]).run(minutes).remove('app-0', 1);
+          world.run(minutes);
+        }
+        return world.changes.length;
+      };
+      const settled = wobble(5);
+      wobble(7);
+      expect(world.changes.slice(settled)).toEqual([]);
+    });
+    fc.assert(property, { seed: 7, numRuns: 6, endOnFailure: true });
+  });
+});
