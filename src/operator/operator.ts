@@ -1,4 +1,5 @@
 // The one place where the operator's parts are constructed and joined.
+import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
@@ -125,6 +126,7 @@ async function lead(
   reportGauges(context, queues);
 
   const working = new AbortController();
+  setMaxListeners(0, working.signal);
   const finished = Promise.all(Object.values(queues).map((queue) => queue.run(working.signal)));
   const end = await held;
   working.abort();

@@ -4,7 +4,10 @@ import { ROOT } from '../support/run.js';
 import { eventually, useSandbox } from '../support/sandbox.js';
 import { namesOf, scenario } from '../support/scenario.js';
 
-const sandbox = useSandbox({ operator: { env: { NODEFLEET_LAUNCH_GRACE: '3s' } } });
+// No second full list comes within a test, so all that the operator learns it learns by polling.
+const sandbox = useSandbox({
+  operator: { env: { NODEFLEET_LAUNCH_GRACE: '3s', NODEFLEET_INVENTORY_INTERVAL: '10m' } },
+});
 
 /** A role of its own makes a Fleet an account of its own, so that what one test sets aside reaches no other. */
 const onAws = (name, network = {}, fleet = {}) => ({
@@ -87,4 +90,9 @@ describe.concurrent('AWS', () => {
     expect(await slow.start({ replicas: 1 }, onAws('slow'))).toMatchObject([{ type: 'c6a.large', zone: 'us-east-1a' }]);
     expect([throttle.strikes, slow.launched().length]).toEqual([2, 1]);
   });
+});
+
+it('logs nothing but JSON, and no warning of the SDK or of Node.js', () => {
+  const lines = readFileSync(`${sandbox.paths.logs}/operator-1.log`, 'utf8').trim().split('\n');
+  expect(lines.filter((line) => !line.startsWith('{"level"'))).toEqual([]);
 });

@@ -59,6 +59,9 @@ export function describeProviderContract(subject) {
       const ref = refOf(launched);
       await eventually(() => provider.poll([ref])).toMatchObject([{ state: 'running', tags: request('web').tags }]);
       expect(await provider.get({ ...ref, id: undefined })).toMatchObject({ id: launched.id });
+      expect(await provider.poll([{ ...ref, id: undefined, operation: undefined }])).toMatchObject([
+        { id: launched.id },
+      ]);
       cloud.enterUnheardOfState(machine.id);
       expect(await provider.get(ref)).toMatchObject({ state: 'unknown' });
       cloud.stop(machine.id);

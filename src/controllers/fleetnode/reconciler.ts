@@ -181,7 +181,9 @@ export class FleetNodeReconciler {
     // Some clouds tell which Node a member is only once it has registered.
     const findable = node !== undefined || !instance?.group;
     const settled = instance?.state === 'running' && findable && (isReady(node) || !markOf(fleetNode, 'joinedAt'));
-    const quiet = settled || id === undefined || machine.seen === 'gone' || instance?.state === 'failed';
+    // A Node may register before any read shows its machine, when the answer to the launch was lost.
+    const exists = id !== undefined || node !== undefined;
+    const quiet = settled || !exists || machine.seen === 'gone' || instance?.state === 'failed';
     access.account?.watch({ ...ref, id }, quiet ? undefined : `${node !== undefined} ${isReady(node)}`);
     progress.account = access.account;
     if (!instance || (instance.nodeName ?? instance.group) === undefined) return;

@@ -4,7 +4,7 @@ import { aws } from './subject.js';
 import { ec2Error, startTappedRig } from './tap.js';
 
 const read = (provider, account = {}, regions?) => provider.offerings({ accounts: { aws: account }, regions });
-const valuesOf = ({ offerings }, key) => [...new Set(offerings.map((offering) => String(offering[key])))].sort();
+const valuesOf = ({ offerings }, key) => [...new Set<string>(offerings.map((offering) => offering[key]))].sort();
 
 describe("AWS's catalog", () => {
   it('covers the enabled regions that the Fleet permits, in the zones of its subnets', async () => {
