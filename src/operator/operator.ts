@@ -1,6 +1,6 @@
 // The one place where the operator's parts are constructed and joined.
-import { setMaxListeners } from 'node:events';
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { cloudfleetController } from '../controllers/cloudfleet/controller.js';
@@ -46,6 +46,7 @@ export async function runOperator(settings: OperatorSettings, version: string, s
       })
     : undefined;
   const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const beforeWrite = () => {
     closing.signal.throwIfAborted();
     elector?.assertLeader();
