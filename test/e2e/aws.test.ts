@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { poolOf } from '../support/manifests.js';
 import { ROOT } from '../support/run.js';
 import { eventually, useSandbox } from '../support/sandbox.js';
 import { namesOf, scenario } from '../support/scenario.js';
@@ -82,6 +83,15 @@ describe.concurrent('AWS', () => {
     await broken.waitsFor('InvalidSettings', 'no subnet subnet-000');
     await sound.start({ replicas: 1 }, onAws('shared'));
     expect(broken.launched()).toEqual([]);
+  });
+
+  it("keeps one pool's missing image from the Fleet's other pool", async () => {
+    const [good, bad] = [scenario(sandbox, 'good'), scenario(sandbox, 'bad')];
+    await sandbox.apply(poolOf('bad', { fleet: 'good', replicas: 1, template: { aws: { image: 'missing-*' } } }));
+    await good.apply({ replicas: 0 }, onAws('good'));
+    await bad.shows('Ready', { status: 'False', message: expect.stringContaining('no image "missing-*"') });
+    await good.start({ replicas: 1 }, onAws('good'));
+    expect(bad.launched()).toEqual([]);
   });
 
   it('waits out throttling, and retires no node for it', async () => {
