@@ -3,9 +3,12 @@ import { LABELS, TAINTS } from '../../crds/names.js';
 import type { NodePool } from '../../crds/nodepool.js';
 import { timestamp } from '../../model/duration.js';
 import { isReady } from '../../model/kubernetes.js';
+import { markOf } from '../../model/marks.js';
 import type { Offering } from '../../model/offering.js';
 import { parseQuantity } from '../../model/quantity.js';
+import { phaseOf } from '../../planning/conditions.js';
 import { isTaggedAs, specForAdoption } from '../../planning/fleetnode-spec.js';
+import { isLeaving } from '../../state/cluster.js';
 import type { Context } from '../../state/controller.js';
 import type { PoolView } from '../../state/pool-view.js';
 import { NODE_POOLS } from '../../state/resources.js';
@@ -16,10 +19,19 @@ import { allDone, createFleetNode } from './actions.js';
  * A machine with a Node may run workloads, and so may a group's at any moment: they can only leave through a drain.
  * The rest are taken if there is room.
  */
-export function adoptable({ pool, strays, planning, fleet }: PoolView): Stray[] {
+export function adoptable({ pool, strays, planning, fleet, fleetNodes }: PoolView): Stray[] {
   const isRead = ({ account }: Stray) =>
     !account.failure && fleet?.clouds.some((cloud) => cloud.account === account && cloud.catalog);
-  const unclaimed = strays.filter((stray) => !stray.duplicate && isRead(stray));
+  // The plan must know of a loss before it sees the machine that the cloud brought for it, or that would be surplus.
+  const isAheadOfLoss = ({ account, instance }: Stray) =>
+    instance.group !== undefined &&
+    fleetNodes.some(
+      (each) =>
+        phaseOf(each) === 'READY' &&
+        !isLeaving(each) &&
+        account.inventory.get(markOf(each, 'instanceId') ?? '') === 'gone',
+    );
+  const unclaimed = strays.filter((stray) => !stray.duplicate && isRead(stray) && !isAheadOfLoss(stray));
   const mustAdopt = ({ node, instance }: Stray) => node !== undefined || instance.group !== undefined;
   const joined = unclaimed.filter(mustAdopt);
   const takesAll = planning.deleting || pool.spec.replicas === undefined;

@@ -155,9 +155,12 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
     (node) => !staleness(node, state),
     (node) => node.name,
   );
+  const lost = sorted.keep.filter(({ joined, phase }) => joined && (phase === 'MISSING' || phase === 'UNKNOWN')).length;
   for (let removed = 0; removed < surplus; removed++) {
     const node = least(remaining, leastMissed);
     if (!node || (node.joined && budget.inUse >= slots)) return;
+    // A managed group replaces a lost machine by itself, and it is the lost node that must make way.
+    if (!node.joined && sorted.keep.length - removed - lost <= state.desired) return;
     // A node that works does not go in place of one that is down and may not be removed.
     if (node.available && budget.spare < 1) return;
     removals.drains.push({ node, ...shrinkReason(state) });

@@ -65,6 +65,9 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
     await eventually(() => run.groups()[0].size === 2);
     await run.edit({ replicas: 3 });
     await eventually(async () => expect((await run.pool()).status.ready).toBe(2));
+    // Kapsule takes writes while it scales.
+    if (provider !== 'scaleway')
+      await eventually(async () => expect((await run.fleet()).status.clusters[0].operation.group).toBe(name));
     release();
     await run.settled(3);
     expect(run.launched()).toHaveLength(3);
@@ -72,14 +75,15 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
 
   it('ends with the right count when a machine vanishes, and when someone grows the group', async () => {
     const run = on(provider, 'gone');
-    const [lost, kept] = await run.start({ replicas: 2 });
+    const [lost, kept] = await run.start({ replicas: 2, repair: { after: '5s' } });
     sandbox.cloud.remove(lost.id);
     expect(ids(await run.replaced([lost], 2))).toContain(kept.id);
+    expect(run.launched()).toHaveLength(3);
 
     const [group] = run.groups();
     run.cluster().resize(group, group.size + 1, {});
-    await eventually(async () => expect(await run.events('Adopted')).not.toEqual([]));
     await run.settled(2);
+    expect(await run.events('Adopted')).not.toEqual([]);
     expect(run.undrained()).toEqual([]);
   });
 });

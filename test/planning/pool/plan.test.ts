@@ -64,6 +64,13 @@ describe('sizing', () => {
     expect(plan(1, [ready('a'), node], { loads }).drains).toEqual(['x']);
   });
 
+  it.each(['MISSING', 'UNKNOWN'] as const)('lets a booting node take the place of one that is %s', (phase) => {
+    const lost = down('lost', phase, { phaseSince: NOW });
+    expect(plan(2, [ready('a'), lost, booting('new')]).drains).toEqual([]);
+    expect(plan(2, [ready('a'), lost, ready('new')]).drains).toEqual(['lost']);
+    expect(plan(1, [ready('a'), lost, booting('new')]).drains).toEqual(['new', 'lost']);
+  });
+
   it('does not give up the working node because the broken one is protected', () => {
     const loads = { dead: { localVolume: problem('LocalVolume') } };
     const { drains, waiting } = plan(1, [ready('alive'), down('dead', 'NOT_READY')], { loads });
