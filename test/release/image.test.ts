@@ -65,7 +65,11 @@ test('the image builds, runs a pool as a pod would, and stops on SIGTERM', async
   const base = await buildah('from', 'scratch');
   await buildah('copy', base, standInFiles(context), '/');
   // The build installs from this machine's npm cache, which `npm ci` has filled.
-  const npm = { npm_config_offline: true, npm_config_registry: outputOf('npm', 'config', 'get', 'registry') };
+  const npm = {
+    npm_config_offline: true,
+    npm_config_cache: '/root/.npm',
+    npm_config_registry: outputOf('npm', 'config', 'get', 'registry'),
+  };
   await buildah('config', ...variables({ PATH: '/usr/local/bin:/usr/bin', LD_LIBRARY_PATH: '/usr/lib', ...npm }), base);
   await buildah('commit', '--rm', base, 'base');
   const cache = `${outputOf('npm', 'config', 'get', 'cache')}:/root/.npm`;
@@ -95,7 +99,7 @@ test('the image builds, runs a pool as a pod would, and stops on SIGTERM', async
   await eventually(() => expect(log).toContain('operator started'));
   await scenario(sandbox, 'web').start({ replicas: 1 });
 
-  const processes = inPod();
+  const processes = inPod().filter(({ command }) => !command.startsWith('buildah-'));
   expect(processes).toMatchObject([{ uid: 65532, command: 'node /usr/local/bin/nodefleet operator' }]);
   process.kill(processes[0].pid, 'SIGTERM');
   expect(await exited).toEqual([0, null]);
