@@ -4,6 +4,7 @@ import { PROVIDER_NAMES, type ProviderName } from '../crds/clouds/index.js';
 import type { Fleet, FleetSpec } from '../crds/fleet.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import { LABELS } from '../crds/names.js';
+import { getOrCreate } from '../model/collections.js';
 import { SECOND } from '../model/duration.js';
 import type { Catalog } from '../model/offering.js';
 import type { Problem } from '../model/problem.js';
@@ -88,12 +89,24 @@ function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: n
 
 type Shelves = Pick<FleetView, 'pricing' | 'permitted'> & { onOffer: MachineLabels[] };
 
-/** Sorting thousands of offerings is the dear part of a view, so it is kept for as long as its inputs are. */
-const shelvesBySpec = new WeakMap<FleetSpec, { catalogs: (Catalog | undefined)[]; shelves: Shelves }>();
+interface KeptShelves {
+  catalogs: (Catalog | undefined)[];
+  shelves: Shelves;
+}
+
+/**
+ * Sorting thousands of offerings is the dear part of a view, so it is kept for as long as its inputs are. They are
+ * compared by value, since each write of a Fleet's status brings a new copy of its spec.
+ */
+const shelvesByCatalog = new WeakMap<Catalog, Map<string, KeptShelves>>();
 
 function shelvesOf({ cluster }: State, { metadata, spec }: Fleet, catalogs: (Catalog | undefined)[]): Shelves {
-  const kept = shelvesBySpec.get(spec);
+  const first = catalogs.find(Boolean);
+  const all = first && getOrCreate(shelvesByCatalog, first, () => new Map<string, KeptShelves>());
+  const key = JSON.stringify([metadata.name, spec.constraints, spec.pricing, catalogs.length]);
+  const kept = all?.get(key);
   if (kept?.catalogs.every((catalog, index) => catalog === catalogs[index])) return kept.shelves;
+
   const offerings = catalogs.flatMap((catalog) => catalog?.offerings ?? []);
   const pricing = pricingOf(spec.pricing, [
     ...offerings.flatMap(({ price }) => price?.currency ?? []),
@@ -104,7 +117,7 @@ function shelvesOf({ cluster }: State, { metadata, spec }: Fleet, catalogs: (Cat
     permitted: permittedByFleet(offerings, spec.constraints, pricing),
     onOffer: offerings.map(labelsOfOffering),
   };
-  shelvesBySpec.set(spec, { catalogs, shelves });
+  all?.set(key, { catalogs, shelves });
   return shelves;
 }
 

@@ -88,12 +88,14 @@ export function viewMarket(
   const candidates: Market['candidates'][number][] = [];
   const setAsides = new Set<SetAside>();
   for (const candidate of fitting) {
-    const source = open.get(candidate.offering.provider);
+    const { provider, instanceType, family, region, zone, capacityType } = candidate.offering;
+    const source = open.get(provider);
     if (!source) continue;
-    const order = { ...candidate.offering, template: source.template };
-    const blocking = source.cloud.account?.setAsides.blocking(order, now);
+    const order = { instanceType, family, region, zone, capacityType, template: source.template };
+    const refused = source.cloud.account?.setAsides;
+    const blocking = refused?.blocking(order, now);
     if (blocking) setAsides.add(blocking);
-    else candidates.push({ ...candidate, untried: source.cloud.account?.setAsides.untried(order, now) });
+    else candidates.push(refused?.untried(order, now) ? { ...candidate, untried: true } : candidate);
   }
   if (candidates.length > 0)
     return { ...afterStreaks(candidates, streaksOf(pool, clouds, now), allowances, now), unknownValues: unknown };
