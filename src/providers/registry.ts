@@ -5,6 +5,7 @@ const CLOUDS: Record<ProviderName, () => Promise<{ cloud: Cloud }>> = {
   hetzner: () => import('./hetzner/index.js'),
   aws: () => import('./aws/index.js'),
   gcp: () => import('./gcp/index.js'),
+  yandex: () => import('./yandex/index.js'),
   scaleway: () => import('./scaleway/index.js'),
 };
 

@@ -3,12 +3,14 @@ import { awsAccount, awsTemplate } from './aws.js';
 import { gcpAccount, gcpTemplate } from './gcp.js';
 import { hetznerAccount, hetznerTemplate } from './hetzner.js';
 import { scalewayAccount, scalewayTemplate } from './scaleway.js';
+import { yandexAccount, yandexTemplate } from './yandex.js';
 
 /** Each cloud's block in a Fleet. */
 export const cloudAccounts = z.object({
   hetzner: hetznerAccount.optional().describe('A Hetzner Cloud project.'),
   aws: awsAccount.optional().describe('An AWS account.'),
   gcp: gcpAccount.optional().describe('A Google Cloud project.'),
+  yandex: yandexAccount.optional().describe('A Yandex Managed Service for Kubernetes cluster.'),
   scaleway: scalewayAccount.optional().describe('A Scaleway Kapsule cluster.'),
 });
 
@@ -17,6 +19,7 @@ export const cloudTemplates = z.object({
   hetzner: hetznerTemplate.optional().describe('Settings that only Hetzner has.'),
   aws: awsTemplate.optional().describe('Settings that only AWS has.'),
   gcp: gcpTemplate.optional().describe('Settings that only GCP has.'),
+  yandex: yandexTemplate.optional().describe('Settings that only Yandex has.'),
   scaleway: scalewayTemplate.optional().describe('Settings that only Scaleway has.'),
 });
 

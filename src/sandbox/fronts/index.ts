@@ -4,5 +4,6 @@ import { cloudfleetFront } from './cloudfleet/index.js';
 import { gcpFront } from './gcp/index.js';
 import { hetznerFront } from './hetzner/index.js';
 import { scalewayFront } from './scaleway/index.js';
+import { yandexFront } from './yandex/index.js';
 
-export const FRONTS: readonly Front[] = [hetznerFront, awsFront, gcpFront, cloudfleetFront, scalewayFront];
+export const FRONTS: readonly Front[] = [hetznerFront, awsFront, gcpFront, cloudfleetFront, yandexFront, scalewayFront];

@@ -101,6 +101,7 @@ spec:
                     - hetzner
                     - aws
                     - gcp
+                    - yandex
                     - scaleway
                   x-kubernetes-validations:
                     - rule: self == oldSelf

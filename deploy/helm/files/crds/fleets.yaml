@@ -571,6 +571,62 @@ spec:
                           message: must be a service account's email address, in lower case
                   required:
                     - projectId
+                yandex:
+                  description: A Yandex Managed Service for Kubernetes cluster.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      description: "The Secret whose key `key.json` holds a service account's authorized key. Default: the pod's own identity."
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                    clusterId:
+                      type: string
+                      minLength: 1
+                      maxLength: 50
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[a-z0-9]+$')
+                          message: must be an ID of lower-case letters and digits, not a name
+                      description: The Managed Service for Kubernetes cluster that the operator runs in.
+                    subnetIds:
+                      description: "One subnet for each zone that nodes may be bought in. Default: the control plane's."
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 50
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]+$')
+                            message: must be an ID of lower-case letters and digits, not a name
+                      x-kubernetes-list-type: set
+                    securityGroupIds:
+                      description: "Security groups for the nodes. Default: the network's own."
+                      maxItems: 5
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 50
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-z0-9]+$')
+                            message: must be an ID of lower-case letters and digits, not a name
+                      x-kubernetes-list-type: set
+                  required:
+                    - clusterId
                 scaleway:
                   description: A Scaleway Kapsule cluster.
                   type: object
@@ -652,8 +708,8 @@ spec:
                     - clusterId
                     - credentialsSecretRef
               x-kubernetes-validations:
-                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.scaleway)
-                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp, scaleway"
+                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.yandex) || has(self.scaleway)
+                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp, yandex, scaleway"
                 - rule: "!has(self.autoProvision) || !self.autoProvision || (has(self.limits) && (has(self.limits.cpu) || has(self.limits.memory) || has(self.limits.nodes) || has(self.limits.hourlyCost)))"
                   message: "autoProvision needs at least one of these limits: cpu, memory, nodes, hourlyCost"
             status:
@@ -785,6 +841,7 @@ spec:
                           - hetzner
                           - aws
                           - gcp
+                          - yandex
                           - scaleway
                         description: The cloud.
                       state:
@@ -867,6 +924,7 @@ spec:
                           - hetzner
                           - aws
                           - gcp
+                          - yandex
                           - scaleway
                         description: The cloud.
                       instanceType:

@@ -202,6 +202,7 @@ spec:
                           - hetzner
                           - aws
                           - gcp
+                          - yandex
                           - scaleway
                       x-kubernetes-list-type: set
                     constraints:
@@ -579,6 +580,192 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
                               message: must be a disk type, such as pd-ssd
+                    yandex:
+                      description: Settings that only Yandex has.
+                      type: object
+                      properties:
+                        instanceName:
+                          description: "A pattern for the names of VMs and Nodes. Default: `{instance_group.id}-{instance.short_id}`."
+                          type: string
+                          minLength: 1
+                          maxLength: 128
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'\{instance\.short_id\}|\{instance_group\.id\}.*\{instance\.index\}|\{instance\.index\}.*\{instance_group\.id\}')
+                              message: must hold {instance.short_id}, or both {instance_group.id} and {instance.index}, so that two groups share no name
+                        diskType:
+                          description: "The boot disk's type. Default: network-ssd."
+                          type: string
+                          enum:
+                            - network-hdd
+                            - network-ssd
+                            - network-nvme
+                            - network-ssd-nonreplicated
+                            - network-ssd-io-m3
+                        metadata:
+                          description: VM metadata, such as `ssh-keys`.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 16384
+                          maxProperties: 32
+                          x-kubernetes-validations:
+                            - rule: self.all(key, key.matches(r'^[a-z][-_0-9a-z]{0,62}$'))
+                              message: each key must be lower-case letters, digits, - and _, such as ssh-keys
+                        networkInterfaces:
+                          description: "Network interfaces. Default: one, with the Fleet's subnets and security groups."
+                          minItems: 1
+                          maxItems: 8
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              index:
+                                description: "Its place among the interfaces, lowest first. Default: 0."
+                                type: integer
+                                minimum: 0
+                                maximum: 7
+                              subnetIds:
+                                description: "One subnet for each zone. Default: the Fleet's."
+                                minItems: 1
+                                maxItems: 8
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 50
+                                  x-kubernetes-validations:
+                                    - rule: self.matches(r'^[a-z0-9]+$')
+                                      message: must be an ID of lower-case letters and digits, not a name
+                                x-kubernetes-list-type: set
+                              securityGroupIds:
+                                description: Security groups, in place of the Fleet's.
+                                minItems: 1
+                                maxItems: 5
+                                type: array
+                                items:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 50
+                                  x-kubernetes-validations:
+                                    - rule: self.matches(r'^[a-z0-9]+$')
+                                      message: must be an ID of lower-case letters and digits, not a name
+                                x-kubernetes-list-type: set
+                              ipv4:
+                                description: "Whether it has an IPv4 address. Default: true."
+                                type: boolean
+                              ipv6:
+                                description: "Whether it has an IPv6 address. Default: false."
+                                type: boolean
+                              nat:
+                                description: "Whether it has a public IPv4 address. Default: `publicIP` on the first interface, and else false."
+                                type: boolean
+                              ipv4DnsRecords:
+                                description: DNS records for the IPv4 address.
+                                maxItems: 8
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    fqdn:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 253
+                                      description: The name. It takes the placeholders of `instanceName`.
+                                    dnsZoneId:
+                                      description: "The DNS zone. Default: the network's private one."
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 50
+                                      x-kubernetes-validations:
+                                        - rule: self.matches(r'^[a-z0-9]+$')
+                                          message: must be an ID of lower-case letters and digits, not a name
+                                    ttl:
+                                      description: The time to live, in seconds.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 86400
+                                    ptr:
+                                      description: Whether to add a reverse record too.
+                                      type: boolean
+                                  required:
+                                    - fqdn
+                              ipv6DnsRecords:
+                                description: DNS records for the IPv6 address.
+                                maxItems: 8
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    fqdn:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 253
+                                      description: The name. It takes the placeholders of `instanceName`.
+                                    dnsZoneId:
+                                      description: "The DNS zone. Default: the network's private one."
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 50
+                                      x-kubernetes-validations:
+                                        - rule: self.matches(r'^[a-z0-9]+$')
+                                          message: must be an ID of lower-case letters and digits, not a name
+                                    ttl:
+                                      description: The time to live, in seconds.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 86400
+                                    ptr:
+                                      description: Whether to add a reverse record too.
+                                      type: boolean
+                                  required:
+                                    - fqdn
+                            x-kubernetes-validations:
+                              - rule: "!has(self.ipv4) || self.ipv4 || !(has(self.ipv4DnsRecords) || (has(self.nat) && self.nat))"
+                                message: nat and ipv4DnsRecords need ipv4
+                              - rule: (has(self.ipv6) && self.ipv6) || !(has(self.ipv6DnsRecords) || (has(self.ipv4) && !self.ipv4))
+                                message: "ipv6DnsRecords, and an interface without ipv4, need ipv6: true"
+                          x-kubernetes-validations:
+                            - rule: "self.all(a, self.exists_one(b, (has(a.index) ? a.index : 0) == (has(b.index) ? b.index : 0)))"
+                              message: each of several interfaces needs an index of its own
+                        placementGroupId:
+                          description: A placement group.
+                          type: string
+                          minLength: 1
+                          maxLength: 50
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]+$')
+                              message: must be an ID of lower-case letters and digits, not a name
+                        networkAcceleration:
+                          description: "The type of network. Default: standard."
+                          type: string
+                          enum:
+                            - standard
+                            - software-accelerated
+                        containerRuntime:
+                          description: "The container runtime. Default: containerd."
+                          type: string
+                          enum:
+                            - containerd
+                            - docker
+                        podMTU:
+                          description: "The MTU of the pods' interfaces. Default: Yandex's."
+                          type: integer
+                          minimum: 576
+                          maximum: 9000
+                        gpuClusterId:
+                          description: A GPU cluster for the VMs to join.
+                          type: string
+                          minLength: 1
+                          maxLength: 50
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]+$')
+                              message: must be an ID of lower-case letters and digits, not a name
+                        gpuEnvironment:
+                          description: "Whether the image has GPU drivers and CUDA, or only the toolkit. Default: Yandex's."
+                          type: string
+                          enum:
+                            - runc-drivers-cuda
+                            - runc
                     scaleway:
                       description: Settings that only Scaleway has.
                       type: object

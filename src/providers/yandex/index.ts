@@ -1,0 +1,63 @@
+import type { Template } from '../../crds/template.js';
+import { parseQuantity } from '../../model/quantity.js';
+import { TAGS } from '../../model/tags.js';
+import type { GroupCloud } from '../contract.js';
+import { diskGiB, interfacesOf } from './create.js';
+import { YandexProvider } from './provider.js';
+
+const LABEL_KEY = /^[a-z][-_./@0-9a-z]{0,62}$/;
+const LABEL_VALUE = /^[-_./@0-9a-z]{0,63}$/;
+/** A VM takes 32 labels. A group's machines have every tag of ours but the FleetNode's name. */
+const MOST_CLOUD_TAGS = 32 - (Object.keys(TAGS).length - 1);
+const LARGEST_DISK_GIB = 4096;
+
+export const cloud: GroupCloud = {
+  groups: {
+    name: { maxLength: 63, dashes: true },
+    maxSize: 200,
+    removal: 'by-count',
+    // The protocol says that taints cannot be updated.
+    updates: ['labels'],
+    versionsBehind: 2,
+  },
+
+  accountKey: ({ yandex }) => yandex?.clusterId ?? '',
+
+  connect: (context) => new YandexProvider(context),
+
+  refuses: (_accounts, template) => nodeProblem(template) ?? machineProblem(template) ?? tagProblem(template),
+};
+
+function nodeProblem({ kubelet = {}, preJoin, startupTaints }: Template): string | undefined {
+  if (preJoin?.length) return 'Yandex joins its nodes itself, so it cannot run preJoin';
+  if (startupTaints?.length) return "Yandex has no startupTaints: a group's taints are meant to stay";
+  const { maxPods, kubeReserved, systemReserved } = kubelet;
+  if (maxPods !== undefined)
+    return "Yandex has no place for kubelet.maxPods, which follows from the cluster's node subnet mask";
+  const [setting] =
+    Object.entries({ kubeReserved, systemReserved }).find(([, value]) => Object.keys(value ?? {}).length > 0) ?? [];
+  return setting && `Yandex has no place for kubelet.${setting}`;
+}
+
+function machineProblem(template: Template): string | undefined {
+  const { disk, publicIP, yandex } = template;
+  if (diskGiB(parseQuantity(disk?.size), yandex?.diskType) > LARGEST_DISK_GIB)
+    return `a boot disk on Yandex has at most ${LARGEST_DISK_GIB}Gi`;
+  const interfaces = interfacesOf(template);
+  const [first] = interfaces;
+  if (publicIP === true && (first?.nat === false || first?.ipv4 === false))
+    return 'publicIP is true, and the first of yandex.networkInterfaces switches off nat or ipv4';
+  return publicIP === false && interfaces.some(({ nat }) => nat)
+    ? 'publicIP is false, and one of yandex.networkInterfaces has nat'
+    : undefined;
+}
+
+function tagProblem({ cloudTags = {} }: Template): string | undefined {
+  const tags = Object.entries(cloudTags);
+  if (tags.length > MOST_CLOUD_TAGS) return `Yandex has room for ${MOST_CLOUD_TAGS} cloud tags, not ${tags.length}`;
+  const [key] = tags.find(([name, value]) => !LABEL_KEY.test(name) || !LABEL_VALUE.test(value)) ?? [];
+  return (
+    key &&
+    `Yandex cannot hold the cloud tag ${JSON.stringify(key)}: keys and values are at most 63 lower-case letters, digits and -_./@, and a key starts with a letter`
+  );
+}
