@@ -125,7 +125,7 @@ export class KubeClient {
     }
   }
 
-  async evict({ name, namespace, uid }: Ref & { uid: string }): Promise<Eviction> {
+  async evict({ name, namespace, uid }: Ref & { uid: string }, gracePeriodSeconds?: number): Promise<Eviction> {
     try {
       await this.transport.request({
         method: 'POST',
@@ -134,7 +134,7 @@ export class KubeClient {
           apiVersion: 'policy/v1',
           kind: 'Eviction',
           metadata: { name, namespace },
-          deleteOptions: { preconditions: { uid } },
+          deleteOptions: { preconditions: { uid }, gracePeriodSeconds },
         },
       });
       return { result: 'evicted' };

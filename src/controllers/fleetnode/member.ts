@@ -3,6 +3,7 @@ import type { FleetNode } from '../../crds/fleetnode.js';
 import { SECOND } from '../../model/duration.js';
 import { isReady, type Node } from '../../model/kubernetes.js';
 import type { Problem } from '../../model/problem.js';
+import { needsEviction } from '../../planning/workloads.js';
 import type { Account } from '../../state/account.js';
 import type { Context } from '../../state/controller.js';
 import type { ManagedGroups } from '../../state/groups/managed-groups.js';
@@ -69,6 +70,10 @@ export async function removeMember(membership: Membership): Promise<Removal> {
       const pods = await context.client.list(PODS, { fieldSelector: `spec.nodeName=${node.metadata.name}` });
       const last = await drain(context, fleetNode, node, pods);
       if (!last.done) return wait(last.waiting);
+    } else if (node && groups.rules.removal === 'by-count') {
+      // The cloud takes nodes without pods first, and a machine that is off would never let go of its own.
+      const pods = context.cluster.pods.byIndex('node', node.metadata.name).filter(needsEviction);
+      await Promise.all(pods.map(({ metadata }) => context.client.evict(metadata, 0)));
     }
     groups.notes.drained(name, now);
   }

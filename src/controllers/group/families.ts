@@ -10,12 +10,11 @@ import { TAGS, tagValue } from '../../model/tags.js';
 import { familyOf, nodeSettings } from '../../planning/group/identity.js';
 import type { Family, Roster, Seat } from '../../planning/group/types.js';
 import { mergeTaints } from '../../planning/node-shape.js';
-import { needsEviction } from '../../planning/workloads.js';
 import type { Account } from '../../state/account.js';
 import { isLeaving } from '../../state/cluster.js';
 import type { Context } from '../../state/controller.js';
 import type { ManagedGroups } from '../../state/groups/managed-groups.js';
-import { formerOwner, isUnbound, mustKeep } from '../../state/groups/membership.js';
+import { formerOwner, isIdle, isUnbound, mustKeep, shieldOf } from '../../state/groups/membership.js';
 import { unclaimedNodes } from '../../state/pool-view.js';
 
 /** One Fleet's part of one managed cluster. */
@@ -93,14 +92,18 @@ function rosterOf(site: Site, group: Group, members: readonly Instance[], now: n
 function seatOf({ context: { cluster }, account, groups }: Site, fleetNode: FleetNode, now: number): Seat {
   const { name, deletionTimestamp } = fleetNode.metadata;
   const id = markOf(fleetNode, 'instanceId') ?? '';
-  const kept = markOf(fleetNode, 'retiring') ? 'retiring' : 'staying';
+  // A node that retires only because it is missing was meant to stay.
+  const kept = (markOf(fleetNode, 'retiring') ?? 'Missing') === 'Missing' ? 'staying' : 'retiring';
   const isGoing = deletionTimestamp !== undefined && markOf(fleetNode, 'drainSince') && !markOf(fleetNode, 'orphan');
   return {
     id,
     gone: account.inventory.get(id) === 'gone',
     stage: isGoing ? (groups.notes.removal(name, now) ?? 'deleted') : kept,
     get idle() {
-      return !cluster.pods.byIndex('node', cluster.nodeOf(name)?.metadata.name ?? '').some(needsEviction);
+      return isIdle(cluster, fleetNode);
+    },
+    get shield() {
+      return shieldOf(cluster, fleetNode);
     },
   };
 }

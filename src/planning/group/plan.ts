@@ -2,7 +2,7 @@ import { byRanks } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { spell } from './identity.js';
-import { isInDoubt, lockOn, type Tally, tally } from './roster.js';
+import { exposed, isInDoubt, lockOn, type Tally, tally } from './roster.js';
 import type { Family, FamilyPlan, Step } from './types.js';
 
 const sum = (tallies: readonly Tally[]) => tallies.reduce((total, { slots }) => total + slots, 0);
@@ -106,14 +106,17 @@ function update({ group }: Tally, { settings, rules: { updates } }: Family): Ste
   return { kind: 'update', group, settings: { labels: source('labels').labels, taints: source('taints').taints } };
 }
 
-/** A group that is locked for long, or that took the wrong node, is passed over for a new one. */
+/**
+ * A group that is locked for long is passed over for a new one. So is one that has yet to shrink by count, since a new
+ * node has no pods, and could be taken in place of the one that it replaces.
+ */
 function growth({ rules }: Family, tallies: readonly Tally[], wanted: number): Step[] {
   if (wanted === 0) return [];
   // A size that was read too early must not turn a growth into a shrink.
   const sizeOf = ({ group, staying }: Tally) => Math.max(group.size, staying);
   const open = tallies.filter((each) => {
     const isClosed = each.group.state === 'deleting' || (lockOn(each) && (each.stuck || !each.group.operation));
-    return !isClosed && !each.missed && sizeOf(each) < rules.maxSize;
+    return !isClosed && !each.shrinksByCount && sizeOf(each) < rules.maxSize;
   });
   if (open.length === 0) return [{ kind: 'create', count: Math.min(wanted, rules.maxSize) }];
   const target = open.find((each) => !lockOn(each) && (rules.removal === 'by-id' || each.surplus === 0));
@@ -140,7 +143,11 @@ function removal(each: Tally, { rules, waiting }: Family): Step | Problem | unde
   }
   // Until the members match the size, a lower size would not mean what it says.
   if (slots > 0 || surplus > 0) return undefined;
-  // The cloud takes a node without pods. Where one that is staying has none either, only one at a time is put at risk.
-  const isSure = !each.seats.some(({ stage, idle, gone }) => stage === 'staying' && idle && !gone);
+  // The cloud takes any node that has no pods, so the size is lowered only if each of those may go.
+  const others = each.seats.filter((seat) => !seat.gone && seat.stage !== 'drained' && seat.idle);
+  const shield = others.map((seat) => seat.shield).find(Boolean);
+  if (shield) return exposed(group.name, shield);
+  // To wait for an empty node that is staying would be to wait for ever, so only one at a time is put at risk.
+  const isSure = others.every(({ stage }) => stage !== 'staying');
   return { kind: 'remove', group, members: isSure ? drained : drained.slice(0, 1) };
 }

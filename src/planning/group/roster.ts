@@ -16,6 +16,8 @@ export interface Tally extends Roster {
   drained: Member[];
   /** A shrink by count took a node that was meant to stay, and the pool has not yet replaced it. */
   missed: boolean;
+  /** It has a member to lose, and the cloud will pick which. */
+  shrinksByCount: boolean;
 }
 
 export const isDeleted = (seat: Seat | undefined) =>
@@ -38,6 +40,8 @@ export function tally(roster: Roster, { removal }: Family['rules']): Tally {
     surplus: Math.max(0, live.length - roster.group.size),
     drained: live.filter(({ id }) => seats.get(id)?.stage === 'drained'),
     missed: removal === 'by-count' && lostOne && staying < live.length,
+    shrinksByCount:
+      removal === 'by-count' && roster.seats.some(({ id, stage }) => stage !== 'staying' && liveIds.has(id)),
   };
 }
 
@@ -55,6 +59,14 @@ export function lockOn({ group }: Roster): Problem | undefined {
   return ['ready', 'changing', 'failed'].includes(group.state)
     ? undefined
     : { reason: 'GroupBusy', message: `waiting for group ${group.name}, which is ${group.cloudState}` };
+}
+
+/** `shield` says why a node without pods must stay. */
+export function exposed(group: string, shield: string): Problem {
+  return {
+    reason: 'EmptyNodeAtRisk',
+    message: `group ${group} may lose any node without pods if it shrinks, and ${shield}`,
+  };
 }
 
 /** Why nothing is written to any group. It passes without a change on our side, so it is never a stall. */

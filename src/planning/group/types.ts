@@ -11,6 +11,8 @@ export interface Seat {
   stage: 'staying' | 'retiring' | 'deleted' | 'drained' | 'removing';
   /** It has no pod to evict. */
   idle: boolean;
+  /** Why it must not be lost, though it has none. */
+  shield?: string;
 }
 
 export interface Roster {

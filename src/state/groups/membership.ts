@@ -3,13 +3,16 @@ import type { FleetNode } from '../../crds/fleetnode.js';
 import type { NodePool } from '../../crds/nodepool.js';
 import type { Group } from '../../model/group.js';
 import type { Instance } from '../../model/instance.js';
+import { isReady } from '../../model/kubernetes.js';
 import { markOf } from '../../model/marks.js';
 import type { Problem } from '../../model/problem.js';
 import { shortHash, TAGS, tagValue } from '../../model/tags.js';
 import { fleetNodeName } from '../../planning/fleetnode-spec.js';
 import { familyOf } from '../../planning/group/identity.js';
-import { clusterProblem } from '../../planning/group/roster.js';
+import { clusterProblem, exposed } from '../../planning/group/roster.js';
 import { managedOn } from '../../planning/node-shape.js';
+import { policyOf } from '../../planning/pool/policy.js';
+import { doNotDisrupt, needsEviction } from '../../planning/workloads.js';
 import { type Cluster, isLeaving } from '../cluster.js';
 import type { FleetView } from '../fleet-view.js';
 import type { ManagedGroups } from './managed-groups.js';
@@ -53,10 +56,37 @@ export function mustKeep(cluster: Cluster, groups: ManagedGroups, group: Group):
   return groups.rules.mustKeep(group, others, groups.cluster);
 }
 
+export function isIdle(cluster: Cluster, { metadata }: FleetNode): boolean {
+  return !cluster.pods.byIndex('node', cluster.nodeOf(metadata.name)?.metadata.name ?? '').some(needsEviction);
+}
+
+/** Why the user wants the node kept, with or without pods. Deleting it or its pool says otherwise. */
+export function shieldOf(cluster: Cluster, { metadata, spec }: FleetNode): string | undefined {
+  const [node, pool] = [cluster.nodeOf(metadata.name), cluster.pools.get(spec.pool)];
+  if (!node || metadata.deletionTimestamp || pool?.metadata.deletionTimestamp) return undefined;
+  const [local] = policyOf(pool?.spec ?? {}, 0).keepLocalVolumes
+    ? cluster.volumes.byIndex('host', node.metadata.name)
+    : [];
+  const volume = local && `Node ${node.metadata.name} holds the local volume ${local.metadata.name}`;
+  return doNotDisrupt(node, cluster.pods.byIndex('node', node.metadata.name))?.message ?? volume;
+}
+
+/** A broken node is let through, so that its replacement is bought. */
+function exposure(cluster: Cluster, { rules }: ManagedGroups, fleetNode: FleetNode): Problem | undefined {
+  const group = markOf(fleetNode, 'group');
+  if (rules.removal === 'by-id' || group === undefined || !isReady(cluster.nodeOf(fleetNode.metadata.name)))
+    return undefined;
+  const shield = cluster.fleetNodes
+    .byIndex('group', group)
+    .map((each) => each !== fleetNode && isIdle(cluster, each) && shieldOf(cluster, each))
+    .find(Boolean);
+  return shield ? exposed(group, shield) : undefined;
+}
+
 /** Why a member could not be removed once it was drained, so that no drain starts. */
 export function groupBarrier(cluster: Cluster, groups: ManagedGroups, fleetNode: FleetNode): Problem | undefined {
   const { metadata, spec } = fleetNode;
-  const halted = clusterProblem(spec.provider, groups.cluster);
+  const halted = clusterProblem(spec.provider, groups.cluster) ?? exposure(cluster, groups, fleetNode);
   const group = groups.named(markOf(fleetNode, 'group'));
   const message = halted || !group ? undefined : mustKeep(cluster, groups, group);
   if (!group || message === undefined) return halted;

@@ -159,7 +159,33 @@ describe('removal by count', () => {
   });
 
   it('does not grow a group from which the cloud has yet to take a node', () => {
-    expect(steps([rosterOf(['removing', 'staying'], { size: 1 })], { rules, waiting: ['a'] })).toEqual([]);
+    expect(steps([rosterOf(['staying', 'staying'], { size: 1 })], { rules, waiting: ['a'] })).toEqual([]);
+  });
+
+  it.each(['retiring', 'deleted', 'removing'] as const)(
+    'keeps a new node out of a group with one that is %s',
+    (stage) => {
+      const losing = rosterOf([stage, 'staying']);
+      expect(steps([losing], { rules, waiting: ['a'] })).toEqual(['create 1']);
+      expect(steps([losing, rosterOf([], { name: 'g2' })], { rules, waiting: ['a'] })).toEqual(['grow g2 to 1']);
+    },
+  );
+
+  it.each(['staying', 'retiring'] as const)('waits while a shielded node that is %s has no pods', (stage) => {
+    const beside = (idle) => {
+      const seats = [
+        seatOf('m0', { stage: 'drained', idle: true }),
+        seatOf('m1', { stage, idle, shield: 'it has a volume' }),
+      ];
+      return [rosterOf(['drained', stage], {}, { seats })];
+    };
+    expect(plan(beside(true), { rules }).blocked.get('g1')).toEqual({
+      reason: 'EmptyNodeAtRisk',
+      message: expect.stringContaining('it has a volume'),
+    });
+    expect(steps(beside(true), { rules })).toEqual([]);
+    expect(steps(beside(false), { rules })).toEqual(['remove g1 m0']);
+    expect(steps(beside(true))).toEqual(['remove g1 m0']);
   });
 
   it('stops after the cloud took the wrong node, and replaces that in a new group', () => {
