@@ -4,6 +4,7 @@ import { TAGS } from '../../model/tags.js';
 import type { GroupCloud } from '../contract.js';
 import { diskGiB, interfacesOf } from './create.js';
 import { YandexProvider } from './provider.js';
+import { traitsOf } from './traits.js';
 
 const LABEL_KEY = /^[a-z][-_./@0-9a-z]{0,62}$/;
 const LABEL_VALUE = /^[-_./@0-9a-z]{0,63}$/;
@@ -24,6 +25,8 @@ export const cloud: GroupCloud = {
   accountKey: ({ yandex }) => yandex?.clusterId ?? '',
 
   connect: (context) => new YandexProvider(context),
+
+  traits: traitsOf,
 
   refuses: (_accounts, template) => nodeProblem(template) ?? machineProblem(template) ?? tagProblem(template),
 };
