@@ -1,12 +1,20 @@
 // npm run bench -- [NAME...] [--catalog FILE] [--pods FILE]
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
+import { lonePod, w2, w2Real, w3, w3Real } from './autoscaling/bursts.js';
+import { planning } from './autoscaling/planning.js';
 import type { Benchmark, Figure } from './benchmark.js';
 import { fallback } from './fallback.js';
 import { launch } from './launch.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   launch,
+  planning,
+  'lone-pod': lonePod,
+  w2,
+  'w2-real': w2Real,
+  w3,
+  'w3-real': w3Real,
   fallback,
 };
 

@@ -1,0 +1,51 @@
+// What no packing can beat, by HiGHS.
+import loadHighs from 'highs';
+import type { CatalogRow } from '../../src/sandbox/cloud/catalog.js';
+import { MAX_PODS, type Overhead, type Size } from './workloads.js';
+
+const highs = await loadHighs();
+
+const vectorOf = ({ cpu, memory, gpus }: Size) => [cpu, memory, gpus, 1];
+const totalOf = (pods: readonly Size[]) =>
+  pods.map(vectorOf).reduce((sum, each) => sum.map((amount, index) => amount + each[index]), [0, 0, 0, 0]);
+
+function roomsOf(rows: readonly CatalogRow[], { reserved, daemons }: Overhead) {
+  const taken = totalOf(daemons);
+  return rows
+    .map(({ cpu, memoryMiB, gpus, hourlyPrice }) => {
+      const whole = [cpu * 1000 - reserved.cpu, memoryMiB - reserved.memory, gpus, MAX_PODS];
+      return { price: hourlyPrice, amounts: whole.map((amount, index) => amount - taken[index]) };
+    })
+    .filter(({ amounts }) => amounts.every((amount) => amount >= 0));
+}
+
+/** The cheapest mix of the columns that gives at least the wanted amounts. */
+function cover(columns: { price: number; amounts: number[] }[], wanted: number[], whole: boolean): number {
+  const sum = (factor: (column: (typeof columns)[number]) => number) =>
+    columns.map((column, index) => `${factor(column)} x${index}`).join('\n + ');
+  const rows = wanted.map((amount, row) => `${sum(({ amounts }) => amounts[row])} >= ${amount}`);
+  const integers = whole ? ['General', ...columns.map((_, index) => `x${index}`)] : [];
+  const problem = ['Minimize', sum(({ price }) => price), 'Subject To', ...rows, ...integers, 'End'];
+  const { Status, ObjectiveValue } = highs.solve(problem.join('\n'), { mip_rel_gap: 0 });
+  if (Status !== 'Optimal') throw new Error(`HiGHS found no optimum: ${Status}`);
+  return ObjectiveValue;
+}
+
+/** The linear relaxation over total CPU, memory, GPUs and pod count. */
+export const lowerBound = (pods: readonly Size[], rows: readonly CatalogRow[], overhead: Overhead) =>
+  cover(roomsOf(rows, overhead), totalOf(pods), false);
+
+/** For a few pods: every set of them is priced at the cheapest type that holds it. */
+export function optimum(shapes: readonly [Size, number][], rows: readonly CatalogRow[], overhead: Overhead): number {
+  const rooms = roomsOf(rows, overhead).sort((a, b) => a.price - b.price);
+  const sets = shapes.reduce<number[][]>(
+    (partial, [, count]) => partial.flatMap((set) => Array.from({ length: count + 1 }, (_, taken) => [...set, taken])),
+    [[]],
+  );
+  const columns = sets.flatMap((amounts) => {
+    const total = totalOf(shapes.flatMap(([size], index) => Array(amounts[index]).fill(size)));
+    const room = rooms.find((each) => total.every((amount, index) => amount <= each.amounts[index]));
+    return room ? [{ price: room.price, amounts }] : [];
+  });
+  return cover(columns, shapes.map(([, count]) => count), true);
+}
