@@ -18,6 +18,8 @@ const NEXT_STEPS = `The cluster is real and the machines are simulated, so this 
   kubectl get nodefleet
   kubectl scale nfp/hetzner --replicas=5
   kubectl create deployment web --image=nginx --replicas=6 && kubectl get pods -o wide
+  kubectl apply -f examples/autoscaling.yaml   # a pool that follows its pods, from zero
+  kubectl scale deployment/autoscaling --replicas=40
   nodefleet sandbox cloud list
   nodefleet sandbox cloud stop ID           # behind the operator's back
   nodefleet sandbox cloud fault --help

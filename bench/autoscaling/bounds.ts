@@ -1,5 +1,6 @@
 // What no packing can beat, by HiGHS.
 import loadHighs from 'highs';
+import { MAX_POOL_SIZE } from '../../src/crds/nodepool.js';
 import type { CatalogRow } from '../../src/sandbox/cloud/catalog.js';
 import { MAX_PODS, type Overhead, type Size } from './workloads.js';
 
@@ -22,7 +23,7 @@ function roomsOf(rows: readonly CatalogRow[], { reserved, daemons }: Overhead) {
 /** The cheapest mix of the columns that gives at least the wanted amounts. */
 function cover(columns: { price: number; amounts: number[] }[], wanted: number[], whole: boolean): number {
   const sum = (factor: (column: (typeof columns)[number]) => number) =>
-    columns.map((column, index) => `${factor(column)} x${index}`).join('\n + ');
+    columns.map((column, index) => `${factor(column) < 0 ? '' : '+'}${factor(column)} x${index}`).join('\n');
   const rows = wanted.map((amount, row) => `${sum(({ amounts }) => amounts[row])} >= ${amount}`);
   const integers = whole ? ['General', ...columns.map((_, index) => `x${index}`)] : [];
   const problem = ['Minimize', sum(({ price }) => price), 'Subject To', ...rows, ...integers, 'End'];
@@ -34,6 +35,25 @@ function cover(columns: { price: number; amounts: number[] }[], wanted: number[]
 /** The linear relaxation over total CPU, memory, GPUs and pod count. */
 export const lowerBound = (pods: readonly Size[], rows: readonly CatalogRow[], overhead: Overhead) =>
   cover(roomsOf(rows, overhead), totalOf(pods), false);
+
+/**
+ * Adds two things that hold for any packing: a pool has at most so many nodes, and the pods that are at least as large as
+ * a given one need their total of the types that hold that one.
+ */
+export function tighterBound(pods: readonly Size[], rows: readonly CatalogRow[], overhead: Overhead): number {
+  const covers = (large: number[], small: number[]) => small.every((amount, index) => amount <= large[index]);
+  const rooms = roomsOf(rows, overhead)
+    .sort((a, b) => a.price - b.price)
+    .filter((room, index, all) => !all.slice(0, index).some((other) => covers(other.amounts, room.amounts)));
+  const sizes = [{ cpu: 0, memory: 0, gpus: 0 }, { cpu: 0, memory: 0, gpus: 1 }, ...pods].map(vectorOf);
+  const floors = [...new Map(sizes.map((size) => [size.join(), size])).values()];
+  const wanted = floors.flatMap((floor) => totalOf(pods.filter((pod) => covers(vectorOf(pod), floor))));
+  const columns = rooms.map(({ price, amounts }) => ({
+    price,
+    amounts: [...floors.flatMap((floor) => amounts.map((amount) => (covers(amounts, floor) ? amount : 0))), -1],
+  }));
+  return cover(columns, [...wanted, -MAX_POOL_SIZE], false);
+}
 
 /** For a few pods: every set of them is priced at the cheapest type that holds it. */
 export function optimum(shapes: readonly [Size, number][], rows: readonly CatalogRow[], overhead: Overhead): number {
@@ -47,5 +67,9 @@ export function optimum(shapes: readonly [Size, number][], rows: readonly Catalo
     const room = rooms.find((each) => total.every((amount, index) => amount <= each.amounts[index]));
     return room ? [{ price: room.price, amounts }] : [];
   });
-  return cover(columns, shapes.map(([, count]) => count), true);
+  return cover(
+    columns,
+    shapes.map(([, count]) => count),
+    true,
+  );
 }

@@ -54,7 +54,12 @@ const workload = (inputs: Inputs, count: number, overhead: Overhead) =>
     yield { what: 'operator CPU', value: cpu, unit: 's', atMost: count === 5000 ? 15 : undefined };
     if (count === 1000 && overhead === LEAST) {
       await rig.stop();
-      yield { what: 'all bound, over the time on nodes that exist', value: bound / (await onExisting(inputs, pods)), unit: '', atMost: 1.3 };
+      yield {
+        what: 'all bound, over the time on nodes that exist',
+        value: bound / (await onExisting(inputs, pods)),
+        unit: '',
+        atMost: 1.3,
+      };
     }
   });
 
@@ -104,7 +109,10 @@ async function burst(rig: Rig, name: string, pods: readonly Size[]) {
   const client = rig.controlPlane.client('admin');
   const watching = new AbortController();
   const fieldSelector = 'spec.nodeName!=,metadata.namespace=default';
-  const bound = new Informer(client, resource('v1', 'Pod', { kind: z.unknown().optional() }), { logger: createLogger('silent'), fieldSelector });
+  const bound = new Informer(client, resource('v1', 'Pod', { kind: z.unknown().optional() }), {
+    logger: createLogger('silent'),
+    fieldSelector,
+  });
   void bound.run(watching.signal);
   await bound.whenSynced();
   const [known, launched] = [bound.list().length, rig.cloud.machines().length];
@@ -122,6 +130,8 @@ async function burst(rig: Rig, name: string, pods: readonly Size[]) {
 
 /** User and system time, which Linux counts in hundredths of a second. */
 function cpuSeconds({ operator }: Rig): number {
-  const fields = readFileSync(`/proc/${operator.pid}/stat`, 'utf8').replace(/^.*\) /, '').split(' ');
+  const fields = readFileSync(`/proc/${operator.pid}/stat`, 'utf8')
+    .replace(/^.*\) /, '')
+    .split(' ');
   return (Number(fields[11]) + Number(fields[12])) / 100;
 }

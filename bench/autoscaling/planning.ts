@@ -8,7 +8,7 @@ import { ordersOf, type, World } from '../../test/planning/autoscaling/world.js'
 import { ZONE } from '../../test/planning/fixtures.js';
 import { avoiding, HOSTNAME, joining, seeded, spreading } from '../../test/support/workloads.js';
 import { type Figure, type Inputs, median } from '../benchmark.js';
-import { lowerBound, optimum } from './bounds.js';
+import { lowerBound, optimum, tighterBound } from './bounds.js';
 import {
   baselineTypes,
   catalogOf,
@@ -30,10 +30,18 @@ export async function* planning(inputs: Inputs): AsyncIterable<Figure> {
   const rows = baselineTypes(all);
   for (const overhead of OVERHEADS) {
     const world = worldOf(rows, overhead);
-    for (const [name, count] of [['W2', 1000], ['W3', 5000]] as const) {
+    for (const [name, count] of [
+      ['W2', 1000],
+      ['W3', 5000],
+    ] as const) {
       const bound = lowerBound(plainPods(count), rows, overhead);
       const value = timed(withPods(world, plainPods(count))).price / bound;
-      yield { what: `${name}, ${overhead.name}: price over the bound of ${bound.toFixed(2)}`, value, unit: '', atMost: 1.02 };
+      yield {
+        what: `${name}, ${overhead.name}: price over the bound of ${bound.toFixed(2)}`,
+        value,
+        unit: '',
+        atMost: 1.02,
+      };
     }
     const ratios = smallCases(world, rows, overhead);
     const what = `${SMALL_CASES} small cases, ${overhead.name}: price over the optimum`;
@@ -42,7 +50,12 @@ export async function* planning(inputs: Inputs): AsyncIterable<Figure> {
   }
 
   const mixed = typical(mixedWorld(5000));
-  yield { what: `5,000 mixed pods on 400 types, ${mixed.placed} placed`, value: 5000 / mixed.seconds, unit: 'pods/s', atLeast: 5000 };
+  yield {
+    what: `5,000 mixed pods on 400 types, ${mixed.placed} placed`,
+    value: 5000 / mixed.seconds,
+    unit: 'pods/s',
+    atLeast: 5000,
+  };
   yield { what: '5,000 mixed pods: longest step', value: mixed.longestMs, unit: 'ms', atMost: 25 };
   yield* large('50,000 plain pods', plainPods(50_000), all);
   if (trace) yield* large(`the ${trace.length} pods of the file`, trace, all);
@@ -53,14 +66,23 @@ function* large(name: string, pods: Size[], rows: CatalogRow[]): Iterable<Figure
   const { seconds, price, placed, longestMs } = typical(withPods(worldOf(rows, LEAST), pods));
   yield { what: `${name} on ${rows.length} offerings, ${placed} placed`, value: seconds, unit: 's', atMost: 2 };
   yield { what: `${name}: longest step`, value: longestMs, unit: 'ms', atMost: 25 };
-  if (placed === pods.length) yield { what: `${name}: price over the bound`, value: price / lowerBound(pods, rows, LEAST), unit: '' };
+  if (placed < pods.length) return;
+  yield { what: `${name}: price over the bound`, value: price / lowerBound(pods, rows, LEAST), unit: '' };
+  yield { what: `${name}: price over the tighter bound`, value: price / tighterBound(pods, rows, LEAST), unit: '' };
 }
 
 /** It has seen a Node of every type, so it plans with the true allocatable and not with its cautious guess. */
 function worldOf(rows: readonly CatalogRow[], { reserved, daemons }: Overhead): World {
   const candidates = rows.map(({ cloud, cpu, memoryMiB, hourlyPrice, gpus, arch, region, capacityType, ...row }) => {
     const provider = cloud as Offering['provider'];
-    return type(row.type, cpu, memoryMiB / 1024, hourlyPrice, { provider, gpus, arch, region, zone: region, capacityType });
+    return type(row.type, cpu, memoryMiB / 1024, hourlyPrice, {
+      provider,
+      gpus,
+      arch,
+      region,
+      zone: region,
+      capacityType,
+    });
   });
   const world = new World({ candidates });
   for (const candidate of candidates) {
@@ -85,7 +107,7 @@ function withPods(world: World, pods: readonly Size[]): World {
 function timed(world: World) {
   const work = planGrowth(world.snapshot(), world.memory);
   const startedAt = performance.now();
-  for (let longestMs = 0, before = startedAt; ; ) {
+  for (let longestMs = 0, before = startedAt; ;) {
     const step = work.next();
     const now = performance.now();
     [longestMs, before] = [Math.max(longestMs, now - before), now];
@@ -121,7 +143,9 @@ function smallCases(world: World, rows: readonly CatalogRow[], overhead: Overhea
 /** After Karpenter's scheduling benchmark: 400 types in three zones, and a fifth of the pods under each kind of rule. */
 function mixedWorld(count: number): World {
   const candidates = ['a', 'b', 'c'].flatMap((zone) =>
-    Array.from({ length: 400 }, (_, index) => type(`t${index}`, index + 1, 2 * (index + 1), 0.3 * (index + 1), { zone })),
+    Array.from({ length: 400 }, (_, index) =>
+      type(`t${index}`, index + 1, 2 * (index + 1), 0.3 * (index + 1), { zone }),
+    ),
   );
   const world = new World({ candidates });
   const { pick, between } = seeded(1);

@@ -51,12 +51,15 @@ const podRow = z.object({
 });
 
 export function readPods(path: string): Size[] {
-  const lines = readFileSync(path, 'utf8').trim().split(/[\r\n]+/);
+  const lines = readFileSync(path, 'utf8')
+    .trim()
+    .split(/[\r\n]+/);
   const [header, ...rows] = lines.map((line) => line.split(',').map((cell) => cell.trim().toLowerCase()));
   if (rows.length === 0) throw new Error(`${path} has no pods below its header`);
   return rows.map((cells, index) => {
     const { data, error } = podRow.safeParse(Object.fromEntries(header.map((name, column) => [name, cells[column]])));
-    if (!data) throw new Error(`${path}, pod ${index + 1}: ${String(error.issues[0].path[0])} must be a number from 0 up`);
+    if (!data)
+      throw new Error(`${path}, pod ${index + 1}: ${String(error.issues[0].path[0])} must be a number from 0 up`);
     return { cpu: data.cpu_milli, memory: data.memory_mib, gpus: data.num_gpu };
   });
 }
@@ -64,7 +67,11 @@ export function readPods(path: string): Size[] {
 /** Without a file, a made-up catalog of three families in seven sizes and five ever dearer generations. */
 export async function catalogOf({ catalog }: Inputs): Promise<CatalogRow[]> {
   if (catalog) return readCatalog(catalog, ['aws']);
-  const families = [['c', 2, 0.04], ['m', 4, 0.046], ['r', 8, 0.06]] as const;
+  const families = [
+    ['c', 2, 0.04],
+    ['m', 4, 0.046],
+    ['r', 8, 0.06],
+  ] as const;
   return families.flatMap(([letter, memoryPerCpu, pricePerCpu]) =>
     [1, 2, 3, 4, 5].flatMap((generation) =>
       [2, 4, 8, 16, 32, 48, 64].map((cpu) => ({

@@ -25,6 +25,8 @@ export class Purchase {
   readonly #simulation: Simulation;
   readonly #shop: Shop;
   readonly #effort: number | undefined;
+  /** Nodes that got fewer pods than the packer chose them for. */
+  readonly #underfilled = new Set<Host>();
 
   constructor(simulation: Simulation, shop: Shop, effort?: number) {
     this.#simulation = simulation;
@@ -43,6 +45,7 @@ export class Purchase {
       }
     }
     for (const bought of this.bought) {
+      if (!this.#underfilled.has(bought.host) && bought.offer.pool.policy.spread.length === 0) continue;
       this.#refit(bought, workloadOf(bought.host));
       yield;
     }
@@ -84,7 +87,13 @@ export class Purchase {
       return [...pattern].map(([{ shape }, left]) => ({ host, shape, left }));
     };
     const known = this.bought.length;
-    let seats = packed.flatMap((each) => Array.from({ length: each.times }, () => seatsOn(each)).flat());
+    let seats: ReturnType<typeof seatsOn> = [];
+    for (const each of packed) {
+      for (let opened = 0; opened < each.times; opened++) {
+        seats.push(...seatsOn(each));
+        yield;
+      }
+    }
     seats.sort((a, b) => this.#simulation.rulesOf(b.shape).length - this.#simulation.rulesOf(a.shape).length);
     for (let moving = true; moving; seats = seats.filter(({ left }) => left > 0)) {
       moving = false;
@@ -97,6 +106,7 @@ export class Purchase {
         yield;
       }
     }
+    for (const { host } of seats) this.#underfilled.add(host);
     for (const bought of this.bought.splice(known)) {
       if (workloadOf(bought.host).size > 0) this.bought.push(bought);
       else this.#close(bought);

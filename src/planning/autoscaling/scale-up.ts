@@ -192,6 +192,7 @@ function* buy(round: Round, demand: Demand, hosts: readonly Host[]): Work<void> 
     const detail = `for ${plural(podsIn(pods), 'pod')} ${example ? `such as ${podName(example)}` : 'of a node that is leaving'}`;
     round.order(bought, { reason: 'PendingPods', detail });
     round.memory.calm.noteGrowth(bought.offer.pool, [...pods.keys()], now);
+    yield;
   }
   if (demand.size > 0) round.recheck(now + (reading.length > 0 ? SECOND : RETRY_UNHELPED_MS));
   for (const [shape, count] of reading.length > 0 ? [] : demand) {

@@ -1,5 +1,5 @@
 // Settles the rules that span nodes before packing, by giving each pod its zone, or whatever else its rules are about.
-import { byRanks, getOrCreate } from '../../model/collections.js';
+import { byRanks, getOrCreate, groupBy } from '../../model/collections.js';
 import { type Host, HOSTNAME, room } from '../scheduling/host.js';
 import { holds, type Rule } from '../scheduling/rules.js';
 import type { Demand, Shape } from '../scheduling/shape.js';
@@ -27,13 +27,23 @@ export function* assignSites(
   const undo = simulation.checkpoint();
   const lots: Lot[] = [];
   const standIns = new Map<Offer, Host>();
+  const grouped = new Map<readonly Offer[], Map<string, Site[]>>();
   for (const [shape, count] of demand) {
+    yield;
     const rules = simulation.rulesOf(shape).filter((rule) => !isAbout(HOSTNAME)(rule));
     if (rules.length === 0) {
       lots.push({ shape, count, site: [] });
       continue;
     }
-    const sites = sitesFor(shape, count, rules, offersFor(shape));
+    const offers = offersFor(shape);
+    const keys = [...new Set(rules.map(({ tally }) => tally.key))];
+    const byKeys = getOrCreate(grouped, offers, () => new Map<string, Site[]>());
+    const sites = ranked(
+      shape,
+      count,
+      rules,
+      getOrCreate(byKeys, keys.join(), () => sitesOf(offers, keys)),
+    );
     const roomy = hosts.filter((host) => host.open && room(host, shape) > 0);
     for (let left = count; left > 0; left--) {
       yield;
@@ -50,23 +60,39 @@ export function* assignSites(
   return lots;
 }
 
+interface Site {
+  site: Lot['site'];
+  /** Cheapest first. */
+  offers: Offer[];
+}
+
+function sitesOf(offers: readonly Offer[], keys: readonly string[]): Site[] {
+  const siteOf = (offer: Offer | undefined) => keys.map((key) => [key, offer?.blank.labels[key]] as const);
+  const bySite = groupBy(offers, (offer) => JSON.stringify(siteOf(offer)));
+  return [...bySite.values()].map((alike) => ({ site: siteOf(alike[0]), offers: alike }));
+}
+
 /** A new spread domain starts at zero and holds all others back, so those that exist come first, and then the cheapest. */
-function sitesFor(shape: Shape, count: number, rules: readonly Rule[], offers: readonly Offer[]) {
-  const keys = [...new Set(rules.map(({ tally }) => tally.key))];
-  const sites = new Map<string, { offer: Offer; each: number }>();
-  for (const offer of offers) {
-    const each = offer.price / Math.min(count, room(offer.blank, shape));
-    const id = keys.length === 1 ? String(offer.blank.labels[keys[0] ?? '']) : JSON.stringify(siteOf(offer, keys));
-    if (each < (sites.get(id)?.each ?? Infinity)) sites.set(id, { offer, each });
-  }
-  return [...sites.values()]
+function ranked(shape: Shape, count: number, rules: readonly Rule[], sites: readonly Site[]) {
+  return sites
+    .flatMap(({ site, offers }) => {
+      const best = cheapestPerPod(shape, count, offers);
+      return best ? [{ ...best, lot: { shape, count: 0, site } satisfies Lot }] : [];
+    })
     .sort(
       byRanks(
         ({ offer }) => rules.some(({ kind, tally }) => kind === 'spread' && !tally.hasDomainOf(offer.blank)),
         ({ each }) => each,
       ),
-    )
-    .map(({ offer }) => ({ offer, lot: { shape, count: 0, site: siteOf(offer, keys) } satisfies Lot }));
+    );
 }
 
-const siteOf = ({ blank }: Offer, keys: readonly string[]) => keys.map((key) => [key, blank.labels[key]] as const);
+function cheapestPerPod(shape: Shape, count: number, offers: readonly Offer[]) {
+  let best: { offer: Offer; each: number } | undefined;
+  for (const offer of offers) {
+    if (best && offer.price / count >= best.each) break;
+    const each = offer.price / Math.min(count, room(offer.blank, shape));
+    if (each < (best?.each ?? Infinity)) best = { offer, each };
+  }
+  return best;
+}

@@ -59,7 +59,9 @@ function isStill(round: Round, pool: ScalingPool, members: readonly Member[]): b
 
 function isDue(round: Round, { old }: Swap): boolean {
   const { now } = round.survey;
-  const dueAt = Math.max(...old.map(({ machine, pool }) => (pool ? round.memory.calm.swapAt(machine, pool, now) : now)));
+  const dueAt = Math.max(
+    ...old.map(({ machine, pool }) => (pool ? round.memory.calm.swapAt(machine, pool, now) : now)),
+  );
   round.recheck(dueAt);
   return dueAt <= now;
 }

@@ -1,8 +1,11 @@
 // Fills one bin with as much value as a greedy choice can.
+import { atMost } from './bins.js';
 import type { Bin, Item, Stock } from './types.js';
 
 /** An item takes at most this share of the room that is left at a time, so that others can balance it. */
 const BITE = 1 / 3;
+/** A step chooses among this many items at most, so that thousands of shapes cost little more than this many. */
+const MOST_COMPARED = 128;
 
 export interface Filling<I extends Item> {
   contents: Map<Stock<I>, number>;
@@ -11,14 +14,21 @@ export interface Filling<I extends Item> {
   effort: number;
 }
 
-/** Each step takes the item that would make most of the remaining room, which keeps that room in proportion. */
+/**
+ * Each step takes the item that would make most of the remaining room, which keeps that room in proportion.
+ * `stocks` has the most valuable first.
+ */
 export function fill<I extends Item>(bin: Bin, stocks: readonly Stock<I>[]): Filling<I> {
-  const filling: Filling<I> = { contents: new Map(), value: 0, effort: 0 };
+  const filling: Filling<I> = { contents: new Map(), value: 0, effort: stocks.length };
   const free = [...bin.capacity];
   const counts: number[] = [];
-  const open = stocks.filter(({ item, left }) => left > 0 && bin.admits[item.group]);
+  const open: Stock<I>[] = [];
 
-  while (open.length > 0) {
+  for (let next = 0; open.length > 0 || next < stocks.length;) {
+    for (; open.length < MOST_COMPARED && next < stocks.length; next++) {
+      const stock = stocks[next];
+      if (stock && bin.admits[stock.item.group] && atMost(stock.item.size, free)) open.push(stock);
+    }
     filling.effort += open.length;
     let best: Stock<I> | undefined;
     let [bestScore, bestShare, kept] = [0, 0, 0];
@@ -32,7 +42,7 @@ export function fill<I extends Item>(bin: Bin, stocks: readonly Stock<I>[]): Fil
       bestShare = share;
     }
     open.length = kept;
-    if (!best) break;
+    if (!best) continue;
 
     const { item, left, value } = best;
     const before = filling.contents.get(best) ?? 0;

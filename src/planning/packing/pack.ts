@@ -1,6 +1,6 @@
 // Chooses the cheapest bins that hold the items, by sequential value correction: each greedy pass prices every item at
 // its share of the bins that it ended up in, so the next pass places the items that were dear first, and better.
-import { byRanks, least } from '../../model/collections.js';
+import { byRanks } from '../../model/collections.js';
 import type { Work } from '../work.js';
 import { affordable, holdsAlone, representatives, undominated } from './bins.js';
 import { greedyPass, type Pass } from './pass.js';
@@ -55,9 +55,13 @@ export function* pack<I extends Item, B extends Bin>(
 const rounded = (amount: number) => Math.round(amount * 1e9);
 
 function cheapestAlone<B extends Bin>(item: Item, bins: readonly B[]): { bin: B; each: number } | undefined {
-  const homes = bins.map((bin) => ({ bin, each: bin.price / holdsAlone(bin, { ...item, count: Infinity }) }));
-  const home = least(homes, (a, b) => a.each - b.each || 0);
-  return home && Number.isFinite(home.each) ? home : undefined;
+  const unlimited = { ...item, count: Infinity };
+  let home: { bin: B; each: number } | undefined;
+  for (const bin of bins) {
+    const each = bin.price / holdsAlone(bin, unlimited);
+    if (each < (home?.each ?? Infinity)) home = { bin, each };
+  }
+  return home;
 }
 
 function corrected<I extends Item>(

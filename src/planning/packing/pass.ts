@@ -31,6 +31,7 @@ export function* greedyPass<I extends Item, B extends Bin>(
   setting: Setting<B>,
 ): Work<Pass<I, B>> {
   let stocks = [...values].map(([item, value]): Stock<I> => ({ item, value, left: item.count }));
+  stocks.sort((a, b) => b.value - a.value);
   const pass: Pass<I, B> = { packed: [], price: 0, unpacked: new Map(), quotasLeft: [...setting.quotas], effort: 0 };
   const leads = setting.searched.map((bin): Lead<I, B> => ({ bin, cost: setting.costOf(bin), worth: Infinity }));
   const rest = totalSize(stocks.map(({ item }) => [item, item.count]));

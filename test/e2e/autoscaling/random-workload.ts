@@ -31,20 +31,21 @@ function volumeIn(location: string, name: string) {
     ...common,
     capacity: { storage: '1Gi' },
     csi: { driver: CSI.driver, volumeHandle: name },
-    claimRef: { namespace: 'default', name },
     nodeAffinity: { required: nodesWhere(CSI.location, 'In', [location]) },
   };
   const claim = { ...common, volumeName: name, resources: { requests: { storage: '1Gi' } } };
-  const annotations = { 'pv.kubernetes.io/bind-completed': 'yes' };
   return [
     { apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name }, spec: volume },
-    { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name, annotations }, spec: claim },
+    { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name }, spec: claim },
   ];
 }
 
 export function randomWorkload(name: string, seed: number) {
   const { between, pick } = seeded(seed);
-  const requests = (mostCpu = 1200) => ({ cpu: `${between(2, mostCpu / 50) * 50}m`, memory: `${between(1, 24) * 64}Mi` });
+  const requests = (mostCpu = 1200) => ({
+    cpu: `${between(2, mostCpu / 50) * 50}m`,
+    memory: `${between(1, 24) * 64}Mi`,
+  });
   const app = (fields: object = {}) => ({ containers: [containerOf('app', requests(), fields)] });
   const inFleet = (spec: Json) => ({ ...spec, nodeSelector: { 'nodefleet.dev/fleet': name, ...spec.nodeSelector } });
   const own = (kind: string) => `${name}-${kind}`;
@@ -54,7 +55,10 @@ export function randomWorkload(name: string, seed: number) {
   const kinds: Record<string, [replicas: number, spec: object]> = {
     plain: [between(3, 8), app()],
     init: [between(1, 2), { ...app(), initContainers: [containerOf('init', requests(3000))] }],
-    sidecar: [between(1, 3), { ...app(), initContainers: [containerOf('side', requests(), { restartPolicy: 'Always' })] }],
+    sidecar: [
+      between(1, 3),
+      { ...app(), initContainers: [containerOf('side', requests(), { restartPolicy: 'Always' })] },
+    ],
     overhead: [between(1, 2), { ...app(), runtimeClassName: name }],
     selector: [between(1, 2), { ...app(), nodeSelector: { [REGION]: pick(LOCATIONS) } }],
     'not-in': [between(1, 2), { ...app(), ...requiring('cfke.io/instance-family', 'NotIn', ['cx']) }],
@@ -63,7 +67,10 @@ export function randomWorkload(name: string, seed: number) {
     'zones-apart': [between(2, 3), { ...app(), ...avoiding(own('zones-apart'), ZONE) }],
     beside: [between(1, 2), { ...app(), ...joining(own('selector'), ZONE) }],
     together: [between(2, 3), { ...app(), ...joining(own('together'), ZONE) }],
-    zones: [between(3, 6), { ...app(), ...spreading(own('zones'), ZONE, { minDomains: 3, nodeTaintsPolicy: 'Honor' }) }],
+    zones: [
+      between(3, 6),
+      { ...app(), ...spreading(own('zones'), ZONE, { minDomains: 3, nodeTaintsPolicy: 'Honor' }) },
+    ],
     hosts: [between(2, 4), { ...app(), ...spreading(own('hosts'), HOSTNAME, { nodeTaintsPolicy: 'Honor' }) }],
     // These are so small that only the pool's maxPods parts them.
     few: [
@@ -72,20 +79,25 @@ export function randomWorkload(name: string, seed: number) {
     ],
     gpu: [
       between(1, 2),
-      { containers: [{ name: 'app', image: 'app', resources: { limits: { 'nvidia.com/gpu': 1 } } }], ...tolerating('gpu') },
+      {
+        containers: [{ name: 'app', image: 'app', resources: { limits: { 'nvidia.com/gpu': 1 } } }],
+        ...tolerating('gpu'),
+      },
     ],
     ...Object.fromEntries(claims.map((names, index) => [`volumes-${index}`, [1, { ...app(), ...mounting(...names) }]])),
   };
 
   const daemonSet = (kind: string, spec: object) => {
-    const { spec: { selector, template } } = deploymentOf(own(kind), 0, inFleet(spec)) as Json;
+    const {
+      spec: { selector, template },
+    } = deploymentOf(own(kind), 0, inFleet(spec)) as Json;
     return { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: own(kind) }, spec: { selector, template } };
   };
   const pool = (poolName: string, template: object) =>
     poolOf(poolName, { fleet: name, autoscaling: { max: 40 }, template });
   const tainted = (key: string) => [{ key, effect: 'NoSchedule' }];
   const location = pick(LOCATIONS);
-  const everywhere = { tolerations: [{ operator: 'Exists' }] };
+  const everywhere = { priorityClassName: 'system-node-critical', tolerations: [{ operator: 'Exists' }] };
   return {
     setting: [
       fleetOf(name, {
@@ -103,7 +115,10 @@ export function randomWorkload(name: string, seed: number) {
         handler: 'kata',
         overhead: { podFixed: requests(500) },
       },
-      daemonSet('logs', { ...everywhere, containers: [{ name: 'logs', image: 'logs', resources: { limits: { cpu: '200m' } } }] }),
+      daemonSet('logs', {
+        ...everywhere,
+        containers: [{ name: 'logs', image: 'logs', resources: { limits: { cpu: '200m' } } }],
+      }),
       daemonSet('regional', {
         ...everywhere,
         nodeSelector: { [REGION]: pick(LOCATIONS) },
@@ -111,7 +126,9 @@ export function randomWorkload(name: string, seed: number) {
       }),
       ...claims.flat().flatMap((claim) => volumeIn(location, claim)),
     ],
-    deployments: Object.entries(kinds).map(([kind, [replicas, spec]]) => deploymentOf(own(kind), replicas, inFleet(spec))),
+    deployments: Object.entries(kinds).map(([kind, [replicas, spec]]) =>
+      deploymentOf(own(kind), replicas, inFleet(spec)),
+    ),
     replicas: Object.values(kinds).reduce((sum, [replicas]) => sum + replicas, 0),
   };
 }

@@ -37,7 +37,11 @@ describe('an empty node', () => {
     const three = ['2', undefined, undefined];
     expect(withNodes({}, three).run(30).types).toHaveLength(1);
     expect(withNodes({ autoscaling: { min: 2 } }, three).run(30).types).toHaveLength(2);
-    expect(withNodes({ autoscaling: { spareNodes: 1 } }, three).run(30).changes.slice(3)).toHaveLength(1);
+    expect(
+      withNodes({ autoscaling: { spareNodes: 1 } }, three)
+        .run(30)
+        .changes.slice(3),
+    ).toHaveLength(1);
   });
 
   test('that is billed by the hour goes in the last minutes that are paid for', () => {
@@ -150,7 +154,7 @@ describe('churn under aggressive', () => {
     const property = fc.property(workloads, fc.constantFrom(4, 11, 25), (apps, minutes) => {
       const { world, specs } = started(apps);
       const wobble = (hours: number) => {
-        for (const until = world.now + hours * HOUR; world.now < until; ) {
+        for (const until = world.now + hours * HOUR; world.now < until;) {
           world.add('app-0', 1, specs[0]).run(minutes).remove('app-0', 1);
           world.run(minutes);
         }

@@ -59,11 +59,15 @@ describe('what is bought', () => {
   test('has room for the DaemonSets that match it, and no others', () => {
     const world = () => new World().add('web', 1, requesting('1900m'));
     expect(bought(world().addDaemonSet('logs', requesting('200m')))).toEqual(['medium']);
-    expect(bought(world().addDaemonSet('arm', { ...requesting('1'), nodeSelector: { [ARCH]: 'arm64' } }))).toEqual(['small']);
+    expect(bought(world().addDaemonSet('arm', { ...requesting('1'), nodeSelector: { [ARCH]: 'arm64' } }))).toEqual([
+      'small',
+    ]);
   });
 
   test('keeps to maxPods and host ports', () => {
-    expect(bought(new World({ template: { kubelet: { maxPods: 3 } } }).add('web', 7, requesting('1m')))).toHaveLength(3);
+    expect(bought(new World({ template: { kubelet: { maxPods: 3 } } }).add('web', 7, requesting('1m')))).toHaveLength(
+      3,
+    );
     const on = (hostIP?: string) => ({ containers: [containerOf('app', {}, { ports: [{ hostPort: 80, hostIP }] })] });
     expect(bought(new World().add('a', 1, on('10.0.0.1')).add('b', 1, on('10.0.0.2')))).toHaveLength(1);
     expect(bought(new World().add('a', 1, on('10.0.0.1')).add('b', 2, on()))).toHaveLength(3);
@@ -140,7 +144,9 @@ describe('rules about other pods', () => {
 
 describe('volumes', () => {
   const driver = 'csi.example';
-  const traits: PoolSetting['traits'] = ({ zone }) => ({ volumes: { driver, labels: { place: zone }, attachLimit: 2 } });
+  const traits: PoolSetting['traits'] = ({ zone }) => ({
+    volumes: { driver, labels: { place: zone }, attachLimit: 2 },
+  });
 
   function withVolumes(...names: string[]) {
     const world = new World({ candidates: inZones('a', 'b'), traits });
@@ -163,7 +169,10 @@ describe('volumes', () => {
   test("count against a real Node's own attach limit", () => {
     const world = withVolumes('x', 'y');
     const [{ name }] = (world.buy(), world.boot(), world.machines);
-    world.csiNodes.set(name, { metadata: metadataOf(name), spec: { drivers: [{ name: driver, allocatable: { count: 1 } }] } });
+    world.csiNodes.set(name, {
+      metadata: metadataOf(name),
+      spec: { drivers: [{ name: driver, allocatable: { count: 1 } }] },
+    });
     expect(bought(world)).toHaveLength(2);
   });
 
@@ -200,14 +209,17 @@ describe('nothing is bought', () => {
   });
 
   test("for a DaemonSet's pod, which is told why", () => {
-    const world = new World().add('logs', 1, requesting('1'), { ownerReferences: [{ kind: 'DaemonSet', name: 'logs' }] });
+    const world = new World().add('logs', 1, requesting('1'), {
+      ownerReferences: [{ kind: 'DaemonSet', name: 'logs' }],
+    });
     expect(noticesOf(world.buy())).toEqual([expect.stringContaining('a DaemonSet pod runs only on its own node')]);
     expect(world.types).toEqual([]);
   });
 
   test('after a restart, for pods whose nodes are booting', () => {
     const world = new World();
-    for (const cpu of [300, 700, 1100, 1300, 2900]) world.add(`cpu-${cpu}`, 23, requesting(`${cpu}m`, `${4000 - cpu}Mi`));
+    for (const cpu of [300, 700, 1100, 1300, 2900])
+      world.add(`cpu-${cpu}`, 23, requesting(`${cpu}m`, `${4000 - cpu}Mi`));
     world.buy();
     world.memory = new Memory();
     expect(ordersOf(world.plan())).toEqual([]);
@@ -273,7 +285,9 @@ describe('when the model is wrong', () => {
     };
     wait(120);
     expect(world.machines).toHaveLength(3);
-    expect(noticesOf(world.plan())).toEqual([expect.stringMatching(/^LaunchesStopped: .*the scheduler does not bind it/)]);
+    expect(noticesOf(world.plan())).toEqual([
+      expect.stringMatching(/^LaunchesStopped: .*the scheduler does not bind it/),
+    ]);
     world.edition = '2';
     wait(120);
     expect(world.machines).toHaveLength(6);

@@ -22,8 +22,13 @@ import { doNotDisrupt } from '../../../src/planning/workloads.js';
 import type { Json } from '../../support/raw-api.js';
 import { candidateOf, euros, metadataOf, nodeObject, NOW } from '../fixtures.js';
 
-export const type = (instanceType: string, cpu: number, memoryGiB: number, price: number, rest: Partial<Offering> = {}) =>
-  candidateOf({ instanceType, cpu, memoryBytes: memoryGiB * 1024 * MIB, price: euros(price), ...rest });
+export const type = (
+  instanceType: string,
+  cpu: number,
+  memoryGiB: number,
+  price: number,
+  rest: Partial<Offering> = {},
+) => candidateOf({ instanceType, cpu, memoryBytes: memoryGiB * 1024 * MIB, price: euros(price), ...rest });
 
 export const SIZES = [type('small', 2, 4, 1), type('medium', 4, 8, 1.9), type('large', 16, 32, 7)];
 export const inZones = (...zones: string[]) =>
@@ -183,7 +188,9 @@ export class World {
   /** Binds pods in their order, each to the emptiest node that takes it. */
   schedule(): void {
     if (this.pending.length === 0) return;
-    const { simulation, hosts, shapeOf } = finish(surveyOf({ ...this.snapshot(), machines: [] }, new Memory().allocatables));
+    const { simulation, hosts, shapeOf } = finish(
+      surveyOf({ ...this.snapshot(), machines: [] }, new Memory().allocatables),
+    );
     this.pods = this.pods.map((pod) => {
       if (pod.spec.nodeName || pod.spec.gated) return pod;
       const shape = shapeOf(pod);
