@@ -1,8 +1,10 @@
 // The planner alone: what its first plan costs, and how long it takes.
 import { groupBy } from '../../src/model/collections.js';
+import { HOUR } from '../../src/model/duration.js';
 import type { Offering } from '../../src/model/offering.js';
 import { MIB } from '../../src/model/quantity.js';
 import { planGrowth } from '../../src/planning/autoscaling/plan.js';
+import { cheapestFirst } from '../../src/planning/offering-choice.js';
 import type { CatalogRow } from '../../src/sandbox/cloud/catalog.js';
 import { ordersOf, type, World } from '../../test/planning/autoscaling/world.js';
 import { ZONE } from '../../test/planning/fixtures.js';
@@ -57,9 +59,31 @@ export async function* planning(inputs: Inputs): AsyncIterable<Figure> {
     atLeast: 5000,
   };
   yield { what: '5,000 mixed pods: longest step', value: mixed.longestMs, unit: 'ms', atMost: 25 };
+  yield* atRest(rows);
   yield* large('50,000 plain pods', plainPods(50_000), all);
   if (trace) yield* large(`the ${trace.length} pods of the file`, trace, all);
   else console.log('  the pods of a file: skipped, since --pods is not given');
+}
+
+/** Every change in a large cluster costs one such plan, and the next waits ten times as long. */
+function* atRest(rows: CatalogRow[]): Iterable<Figure> {
+  const world = worldOf(rows, LEAST);
+  const { candidates = [] } = Object.assign(world.pools.web, { profile: 'aggressive' });
+  const offered = candidates.filter(({ offering }) => offering.cpu === 4).sort(cheapestFirst);
+  for (let node = 0; node < 5000; node++) {
+    const { name: nodeName } = world.launch(offered[0]);
+    for (const app of [node % 200, 200 + (node % 300)])
+      world.add(`app-${app}`, 5, { ...podSpecOf({ cpu: 380, memory: 128 + app, gpus: 0 }), nodeName });
+  }
+  world.boot();
+  world.plan();
+  world.now += HOUR;
+  const seconds = Array.from({ length: RUNS }, () => {
+    const startedAt = performance.now();
+    world.plan();
+    return (performance.now() - startedAt) / 1000;
+  });
+  yield { what: 'a plan for 5,000 full nodes with 50,000 pods, aggressive', value: median(seconds), unit: 's' };
 }
 
 function* large(name: string, pods: Size[], rows: CatalogRow[]): Iterable<Figure> {
