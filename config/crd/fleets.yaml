@@ -668,6 +668,37 @@ spec:
                     - credentialsSecretRef
                     - clusterId
                     - region
+                azure:
+                  description: An Azure Kubernetes Service cluster.
+                  type: object
+                  properties:
+                    enabled:
+                      description: "False stops launches on this cloud and keeps managing what exists. Default: true."
+                      type: boolean
+                    credentialsSecretRef:
+                      description: "The Secret with the keys `tenantId`, `clientId` and `clientSecret`. Default: the pod's workload identity."
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of a Secret, in lower case
+                          description: The name of a Secret in the operator's namespace.
+                      required:
+                        - name
+                    clusterId:
+                      type: string
+                      minLength: 1
+                      maxLength: 400
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^\/subscriptions\/[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\/resource[Gg]roups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/providers\/Microsoft[.]ContainerService\/managedClusters\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]$')
+                          message: "must be a whole resource id: /subscriptions/ID/resourceGroups/NAME/providers/Microsoft.ContainerService/managedClusters/NAME"
+                      description: The resource id of the AKS cluster that the operator runs in.
+                  required:
+                    - clusterId
                 cloudfleet:
                   description: "Experimental: Cloudfleet buys the machines, and the Fleet has no pools."
                   type: object
@@ -708,8 +739,8 @@ spec:
                     - clusterId
                     - credentialsSecretRef
               x-kubernetes-validations:
-                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.yandex) || has(self.scaleway)
-                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp, yandex, scaleway"
+                - rule: has(self.hetzner) || has(self.aws) || has(self.gcp) || has(self.yandex) || has(self.scaleway) || has(self.azure)
+                  message: "a Fleet needs at least one cloud: hetzner, aws, gcp, yandex, scaleway, azure"
                 - rule: "!has(self.autoProvision) || !self.autoProvision || (has(self.limits) && (has(self.limits.cpu) || has(self.limits.memory) || has(self.limits.nodes) || has(self.limits.hourlyCost)))"
                   message: "autoProvision needs at least one of these limits: cpu, memory, nodes, hourlyCost"
             status:
@@ -843,6 +874,7 @@ spec:
                           - gcp
                           - yandex
                           - scaleway
+                          - azure
                         description: The cloud.
                       state:
                         type: string
@@ -926,6 +958,7 @@ spec:
                           - gcp
                           - yandex
                           - scaleway
+                          - azure
                         description: The cloud.
                       instanceType:
                         description: "The type that it covers. Absent: all."

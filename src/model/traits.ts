@@ -1,3 +1,4 @@
+import type { Taint } from '../crds/fields.js';
 import type { Resources } from './resources.js';
 
 /** What autoscaling has to know of a machine before it exists, beyond its size and price. */
@@ -10,4 +11,6 @@ export interface Traits {
   reserved?: Resources;
   /** The most pods on a node unless the template says otherwise, where that is not the kubelet's default. */
   maxPods?: number;
+  /** What the cloud itself puts on the Node, for good. */
+  taints?: readonly Taint[];
 }

@@ -7,6 +7,7 @@ const CLOUDS: Record<ProviderName, () => Promise<{ cloud: Cloud }>> = {
   gcp: () => import('./gcp/index.js'),
   yandex: () => import('./yandex/index.js'),
   scaleway: () => import('./scaleway/index.js'),
+  azure: () => import('./azure/index.js'),
 };
 
 /** A cloud's code, and its SDK with it, is loaded only once a Fleet uses it. */

@@ -31,13 +31,14 @@ export class Blueprints {
     const hash = getOrCreate(this.#hashes, provider, () => templateHash(template, provider));
     const diskBytes = offering.diskBytes ?? Math.ceil(parseQuantity(template.disk?.size) / GIB) * GIB;
     const own = { [LABELS.fleet]: fleet, [LABELS.pool]: this.#pool?.metadata.name };
+    const traits = this.#traitsOf(offering);
     return {
       key: [provider, instanceType, hash, diskBytes].join('/'),
       size: { ...offering, diskBytes },
-      traits: this.#traitsOf(offering),
+      traits,
       kubelet: template.kubelet,
       labels: { ...template.labels, ...labels, ...own, [LABELS.cloudfleetProvider]: provider },
-      taints: this.#taints,
+      taints: mergeTaints(this.#taints, traits.taints),
     };
   }
 
@@ -45,13 +46,14 @@ export class Blueprints {
     const { provider, instanceType, resources } = spec;
     const diskBytes = parseQuantity(spec.disk?.size);
     const size = { ...resources, provider, diskBytes, memoryBytes: parseQuantity(resources.memory) };
+    const traits = this.#traitsOf({ ...spec, ...size });
     return {
       key: [provider, instanceType, spec.templateHash, diskBytes].join('/'),
       size: { ...size, accelerator: resources.gpus > 0 ? this.#acceleratorOf(spec) : undefined },
-      traits: this.#traitsOf({ ...spec, ...size }),
+      traits,
       kubelet: spec.launch?.template.kubelet,
       labels: { ...this.#pool?.spec.template?.labels, ...identityLabels(spec) },
-      taints: this.#taints,
+      taints: mergeTaints(this.#taints, traits.taints),
     };
   }
 

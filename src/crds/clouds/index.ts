@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { awsAccount, awsTemplate } from './aws.js';
+import { azureAccount, azureTemplate } from './azure.js';
 import { gcpAccount, gcpTemplate } from './gcp.js';
 import { hetznerAccount, hetznerTemplate } from './hetzner.js';
 import { scalewayAccount, scalewayTemplate } from './scaleway.js';
@@ -12,6 +13,7 @@ export const cloudAccounts = z.object({
   gcp: gcpAccount.optional().describe('A Google Cloud project.'),
   yandex: yandexAccount.optional().describe('A Yandex Managed Service for Kubernetes cluster.'),
   scaleway: scalewayAccount.optional().describe('A Scaleway Kapsule cluster.'),
+  azure: azureAccount.optional().describe('An Azure Kubernetes Service cluster.'),
 });
 
 /** Each cloud's block in a NodePool's template. */
@@ -21,6 +23,7 @@ export const cloudTemplates = z.object({
   gcp: gcpTemplate.optional().describe('Settings that only GCP has.'),
   yandex: yandexTemplate.optional().describe('Settings that only Yandex has.'),
   scaleway: scalewayTemplate.optional().describe('Settings that only Scaleway has.'),
+  azure: azureTemplate.optional().describe('Settings that only Azure has.'),
 });
 
 export const providerName = cloudAccounts.keyof();

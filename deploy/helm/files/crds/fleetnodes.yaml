@@ -103,6 +103,7 @@ spec:
                     - gcp
                     - yandex
                     - scaleway
+                    - azure
                   x-kubernetes-validations:
                     - rule: self == oldSelf
                       message: "cannot be changed: edit the NodePool, or delete this FleetNode to replace it"

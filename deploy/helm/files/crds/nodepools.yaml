@@ -204,6 +204,7 @@ spec:
                           - gcp
                           - yandex
                           - scaleway
+                          - azure
                       x-kubernetes-list-type: set
                     constraints:
                       description: Narrows the Fleet's constraints. Unstated, machines are amd64 and on-demand where the Fleet permits them.
@@ -804,6 +805,179 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.all(key, key.matches(r'^[a-z][A-Za-z0-9]{0,62}$'))
                               message: each key must be a kubelet setting in camel case, such as cpuManagerPolicy
+                    azure:
+                      description: Settings that only Azure has.
+                      type: object
+                      properties:
+                        mode:
+                          description: "System pools host the cluster's own pods. Default: User."
+                          type: string
+                          enum:
+                            - User
+                            - System
+                        osSKU:
+                          description: "The Linux distribution, such as Ubuntu or AzureLinux. Default: Ubuntu."
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                        osDiskType:
+                          description: "Default: Ephemeral where the size has room for it."
+                          type: string
+                          enum:
+                            - Managed
+                            - Ephemeral
+                        kubeletDiskType:
+                          description: "The disk that holds images and emptyDir volumes. Default: OS."
+                          type: string
+                          enum:
+                            - OS
+                            - Temporary
+                        vnetSubnetID:
+                          description: "The nodes' subnet. Default: the cluster's."
+                          type: string
+                          minLength: 1
+                          maxLength: 400
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^\/subscriptions\/[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\/resource[Gg]roups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/providers\/Microsoft[.]Network\/virtualNetworks\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/subnets\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]$')
+                              message: "must be a whole resource id: /subscriptions/ID/resourceGroups/NAME/providers/Microsoft.Network/virtualNetworks/NAME/subnets/NAME"
+                        podSubnetID:
+                          description: The pods' subnet, where the cluster gives them one of their own.
+                          type: string
+                          minLength: 1
+                          maxLength: 400
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^\/subscriptions\/[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\/resource[Gg]roups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/providers\/Microsoft[.]Network\/virtualNetworks\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/subnets\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]$')
+                              message: "must be a whole resource id: /subscriptions/ID/resourceGroups/NAME/providers/Microsoft.Network/virtualNetworks/NAME/subnets/NAME"
+                        enableFIPS:
+                          description: Whether nodes run a FIPS 140 image.
+                          type: boolean
+                        enableEncryptionAtHost:
+                          description: Whether disks and their caches are encrypted on the host.
+                          type: boolean
+                        enableUltraSSD:
+                          description: Whether Ultra Disks can be attached.
+                          type: boolean
+                        snapshotID:
+                          description: A node pool snapshot, which fixes the node image.
+                          type: string
+                          minLength: 1
+                          maxLength: 400
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^\/subscriptions\/[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\/resource[Gg]roups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/providers\/Microsoft[.]ContainerService\/snapshots\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]$')
+                              message: "must be a whole resource id: /subscriptions/ID/resourceGroups/NAME/providers/Microsoft.ContainerService/snapshots/NAME"
+                        proximityPlacementGroupID:
+                          description: A proximity placement group. Constrain the pool to one zone with it.
+                          type: string
+                          minLength: 1
+                          maxLength: 400
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^\/subscriptions\/[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}\/resource[Gg]roups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]\/providers\/Microsoft[.]Compute\/proximityPlacementGroups\/[-A-Za-z0-9_.()]*[-A-Za-z0-9_()]$')
+                              message: "must be a whole resource id: /subscriptions/ID/resourceGroups/NAME/providers/Microsoft.Compute/proximityPlacementGroups/NAME"
+                        gpuDriver:
+                          description: "Whether AKS installs the GPU driver. Default: Install."
+                          type: string
+                          enum:
+                            - Install
+                            - None
+                        spotMaxPrice:
+                          description: "The hourly price in USD above which spot nodes are evicted. Default: the on-demand price."
+                          type: string
+                          minLength: 1
+                          maxLength: 20
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9]+(\.[0-9]+)?$')
+                              message: must be a decimal number with a point and no currency sign, such as "12.50"
+                        kubeletConfig:
+                          description: Kubelet settings that only AKS has.
+                          type: object
+                          properties:
+                            cpuManagerPolicy:
+                              description: The CPU manager policy.
+                              type: string
+                              enum:
+                                - none
+                                - static
+                            cpuCfsQuota:
+                              description: Whether CPU limits are enforced.
+                              type: boolean
+                            cpuCfsQuotaPeriod:
+                              description: The period over which CPU limits are enforced.
+                              type: string
+                              minLength: 1
+                              maxLength: 20
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[0-9]+(us|ms|s)$')
+                                  message: must be a duration such as 100ms
+                            imageGcHighThreshold:
+                              description: The percentage of disk in use at which images are collected.
+                              type: integer
+                              minimum: 0
+                              maximum: 100
+                            imageGcLowThreshold:
+                              description: The percentage of disk in use that image collection aims for.
+                              type: integer
+                              minimum: 0
+                              maximum: 100
+                            topologyManagerPolicy:
+                              description: The topology manager policy.
+                              type: string
+                              enum:
+                                - none
+                                - best-effort
+                                - restricted
+                                - single-numa-node
+                            failSwapOn:
+                              description: Whether the kubelet refuses to start with swap on.
+                              type: boolean
+                            containerLogMaxSizeMB:
+                              description: The size at which a container's log is rotated.
+                              type: integer
+                              minimum: 1
+                            containerLogMaxFiles:
+                              description: The most log files of a container.
+                              type: integer
+                              minimum: 2
+                            podMaxPids:
+                              description: The most processes in a pod, or -1 for no limit.
+                              type: integer
+                              minimum: -1
+                        linuxOSConfig:
+                          description: Settings of the operating system.
+                          type: object
+                          properties:
+                            sysctls:
+                              description: Kernel settings by their usual names, such as net.core.somaxconn, out of those that AKS allows.
+                              type: object
+                              additionalProperties:
+                                anyOf:
+                                  - type: integer
+                                  - type: string
+                                x-kubernetes-int-or-string: true
+                                maxLength: 20
+                                x-kubernetes-validations:
+                                  - rule: "type(self) == int ? self >= 0 : self.matches(r'^[0-9]+( [0-9]+)?$')"
+                                    message: must be a whole number, or a range such as "32768 60999"
+                              maxProperties: 32
+                            transparentHugePageEnabled:
+                              description: When transparent huge pages are used.
+                              type: string
+                              enum:
+                                - always
+                                - madvise
+                                - never
+                            transparentHugePageDefrag:
+                              description: When memory is compacted to make huge pages.
+                              type: string
+                              enum:
+                                - always
+                                - defer
+                                - defer+madvise
+                                - madvise
+                                - never
+                            swapFileSizeMB:
+                              description: "The size of a swap file. It needs `failSwapOn: false`."
+                              type: integer
+                              minimum: 1
                 disruption:
                   description: One budget for every voluntary removal.
                   type: object

@@ -1,0 +1,100 @@
+// From AKS's words to ours.
+import type { Taint } from '../../crds/fields.js';
+import type { CloudCluster, Group, Member } from '../../model/group.js';
+import type { InstanceState } from '../../model/instance.js';
+import { zoneOf } from './catalog.js';
+import { lateFailure } from './errors.js';
+import type { Cluster, Machine, Pool, VirtualMachine } from './wire.js';
+
+/** `provisioningState` is an open list, in which every other word is an operation under way. */
+const AT_REST = new Set(['Succeeded', 'Failed', 'Canceled']);
+const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'] as const;
+
+const POWER_STATES = new Map<string, InstanceState>([
+  ['starting', 'pending'],
+  ['running', 'running'],
+  ['stopping', 'stopped'],
+  ['stopped', 'stopped'],
+  ['deallocating', 'stopped'],
+  ['deallocated', 'stopped'],
+]);
+
+/** Takes a label's key or a taint. AKS sets these by itself, as on a spot pool. */
+export const isReserved = (key: string) => key.startsWith('kubernetes.azure.com/');
+
+export function clusterOf({ properties }: Cluster): CloudCluster {
+  const { provisioningState, powerState, currentKubernetesVersion: version } = properties;
+  const facts = { version, healthy: provisioningState !== 'Failed' };
+  if (!AT_REST.has(provisioningState)) return { ...facts, state: 'busy', cloudState: provisioningState };
+  if (powerState?.code === 'Stopped') return { ...facts, state: 'stopped', cloudState: powerState.code };
+  // After a failed operation, a cluster still takes writes to its pools.
+  return { ...facts, state: 'running', cloudState: provisioningState };
+}
+
+function stateOf({ provisioningState, powerState }: Pool['properties']): Group['state'] {
+  if (provisioningState === 'Deleting') return 'deleting';
+  if (powerState?.code === 'Stopped') return 'stopped';
+  if (!AT_REST.has(provisioningState)) return 'changing';
+  return provisioningState === 'Succeeded' ? 'ready' : 'failed';
+}
+
+function taintOf(text: string): Taint[] {
+  const [, key, value, word] = /^([^=:]+)(?:=(.*))?:(\w+)$/.exec(text) ?? [];
+  const effect = EFFECTS.find((known) => known === word);
+  return key && effect && !isReserved(key) ? [{ key, ...(value && { value }), effect }] : [];
+}
+
+export function groupOf(pool: Pool, region: string): Group {
+  const { properties } = pool;
+  const { provisioningState, mode, virtualMachineNodesStatus: sizes } = properties;
+  const state = stateOf(properties);
+  const isAtRest = AT_REST.has(provisioningState);
+  const fault = state === 'failed' ? properties.status?.provisioningError : undefined;
+  const failure = fault ? lateFailure(fault) : undefined;
+  return {
+    provider: 'azure',
+    instanceType: properties.vmSize ?? 'unknown',
+    region,
+    zone: zoneOf(region, properties.availabilityZones?.[0]),
+    capacityType: properties.scaleSetPriority === 'Spot' ? 'spot' : 'on-demand',
+    id: pool.id,
+    name: pool.name,
+    tags: properties.tags ?? {},
+    version: (properties.currentOrchestratorVersion ?? properties.orchestratorVersion ?? 'unknown')
+      .split('.', 2)
+      .join('.'),
+    size: properties.count ?? (sizes ?? []).reduce((sum, { count }) => sum + count, 0),
+    minSize: mode === 'System' ? 1 : 0,
+    role: mode ?? undefined,
+    state,
+    cloudState: state === 'stopped' && isAtRest ? 'Stopped' : provisioningState,
+    operation: isAtRest ? undefined : { name: provisioningState },
+    message: failure?.message,
+    failure,
+    labels: Object.fromEntries(Object.entries(properties.nodeLabels ?? {}).filter(([key]) => !isReserved(key))),
+    taints: (properties.nodeTaints ?? []).flatMap(taintOf),
+    source: pool,
+  };
+}
+
+/** AKS says which machines a pool has, and only Compute says what state they are in. */
+export function memberOf({ name, properties: { resourceId } }: Machine, { properties }: VirtualMachine): Member {
+  const { provisioningState, instanceView, timeCreated } = properties;
+  const statusOf = (kind: string) => instanceView?.statuses.find(({ code }) => code.startsWith(`${kind}/`));
+  const power = statusOf('PowerState')?.code.split('/')[1];
+  const member = {
+    id: name,
+    // The providerID has the resource id in a letter case of its own.
+    nodeName: name.toLowerCase(),
+    resourceName: resourceId,
+    createdAt: timeCreated ? Date.parse(timeCreated) : undefined,
+  };
+  if (provisioningState === 'Deleting') return { ...member, state: 'deleting', cloudState: provisioningState };
+  if (provisioningState === 'Failed' && power !== 'running') {
+    const { code = '', message } = statusOf('ProvisioningState') ?? {};
+    const failure = lateFailure({ code: code.split('/')[2] ?? provisioningState, message });
+    return { ...member, state: 'failed', cloudState: provisioningState, message: failure.message, failure };
+  }
+  const state = POWER_STATES.get(power ?? '') ?? (provisioningState === 'Creating' ? 'pending' : 'unknown');
+  return { ...member, state, cloudState: power ?? provisioningState };
+}

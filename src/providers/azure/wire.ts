@@ -1,0 +1,113 @@
+// What we read of Azure's answers.
+import { z } from 'zod';
+
+export const SCALE_SET = 'VirtualMachineScaleSets';
+
+const words = z.string().nullish();
+const stringMap = z.record(z.string(), z.string()).nullish();
+const powerState = z.object({ code: z.string() }).nullish();
+const listOf = <T>(item: z.ZodType<T>) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+
+export interface Fault {
+  code: string;
+  message?: string | null | undefined;
+  details?: Fault[] | null | undefined;
+}
+const fault: z.ZodType<Fault> = z.object({
+  code: z.string(),
+  message: words,
+  details: z.lazy(() => z.array(fault).nullish().catch(undefined)),
+});
+export const faultBody = z.union([z.object({ error: fault }).transform(({ error }) => error), fault]);
+
+export interface Page<T> {
+  items: T[];
+  next: string | null | undefined;
+}
+
+export const pageOf = <T>(item: z.ZodType<T>): z.ZodType<Page<T>> =>
+  z
+    .object({ value: z.array(item), nextLink: words })
+    .transform(({ value, nextLink }) => ({ items: value, next: nextLink }));
+
+export const cluster = z.object({
+  location: z.string().regex(/^[a-z0-9]+$/i),
+  properties: z.object({ provisioningState: z.string(), powerState, currentKubernetesVersion: z.string() }),
+});
+export type Cluster = z.infer<typeof cluster>;
+
+export const pool = z.object({
+  id: z.string(),
+  name: z.string(),
+  // A PUT repeats the properties, those that are new to us among them.
+  properties: z
+    .looseObject({
+      count: z.int().nonnegative().nullish(),
+      virtualMachineNodesStatus: z.array(z.object({ count: z.int() })).nullish(),
+      type: words,
+      vmSize: words,
+      mode: words,
+      availabilityZones: z.array(z.string()).nullish(),
+      scaleSetPriority: words,
+      orchestratorVersion: words,
+      currentOrchestratorVersion: words,
+      provisioningState: z.string(),
+      powerState,
+      status: z.object({ provisioningError: fault.nullish() }).nullish(),
+      tags: stringMap,
+      nodeLabels: stringMap,
+      nodeTaints: z.array(z.string()).nullish(),
+      eTag: words,
+    })
+    // Only the kinds of pool that we never make may be without a count.
+    .refine(({ count, type }) => typeof count === 'number' || (type ?? SCALE_SET) !== SCALE_SET, { path: ['count'] }),
+});
+export type Pool = z.infer<typeof pool>;
+
+export const machine = z.object({
+  name: z.string(),
+  properties: z.object({ resourceId: z.string().regex(/^(\/[^/?#]+)+\/virtualMachines\/[^/?#]+$/i) }),
+});
+export type Machine = z.infer<typeof machine>;
+
+const status = z.object({ code: z.string(), message: words });
+export const virtualMachine = z.object({
+  id: z.string(),
+  properties: z.object({
+    provisioningState: z.string(),
+    timeCreated: words,
+    instanceView: z.object({ statuses: listOf(status) }).nullish(),
+  }),
+});
+export type VirtualMachine = z.infer<typeof virtualMachine>;
+
+export const operation = z.object({ status: z.string(), error: fault.nullish() });
+
+const zones = z.object({ zones: listOf(z.string()) });
+export const sku = z.object({
+  resourceType: z.string(),
+  name: z.string(),
+  locationInfo: listOf(zones),
+  capabilities: listOf(z.object({ name: z.string(), value: z.string() })),
+  restrictions: listOf(z.object({ type: z.string(), restrictionInfo: zones.nullish() })),
+});
+export type Sku = z.infer<typeof sku>;
+
+const price = z.object({
+  armSkuName: z.string(),
+  skuName: z.string(),
+  productName: z.string(),
+  unitOfMeasure: z.string(),
+  retailPrice: z.number(),
+  currencyCode: z.string(),
+  effectiveStartDate: z.string(),
+});
+export type Price = z.infer<typeof price>;
+
+export const pricePage: z.ZodType<Page<Price>> = z
+  .object({ Items: z.array(price), NextPageLink: words })
+  .transform(({ Items, NextPageLink }) => ({ items: Items, next: NextPageLink }));

@@ -1,0 +1,4 @@
+import { describeGroupContract } from '../group-contract-suite.js';
+import { azure } from './subject.js';
+
+describeGroupContract(azure);
