@@ -42,6 +42,10 @@ export class Ledger {
     );
   }
 
+  startsDrain(name: string): boolean {
+    return Boolean(this.#entries.get(name)?.marks?.drainSince);
+  }
+
   /** Notes a FleetNode that this process is creating, for which no launch can have been sent yet. */
   noteUnlaunched(name: string): void {
     this.#unlaunched.add(name);

@@ -51,8 +51,7 @@ function unusableCloud(state: State, fleetNode: FleetNode): Problem | undefined 
   const reading = { reason: READING_CLOUD, message: `reading ${spec.provider}` };
   if (!account) return problem ?? reading;
   return (
-    account.failure ??
-    (account.listed ? account.groups && groupBarrier(state.cluster, account.groups, fleetNode) : reading)
+    account.failure ?? (account.listed ? account.groups && groupBarrier(state, account.groups, fleetNode) : reading)
   );
 }
 

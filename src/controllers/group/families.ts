@@ -85,7 +85,7 @@ function rosterOf(site: Site, group: Group, members: readonly Instance[], now: n
     ),
     seats,
     stuck: now >= (site.groups.troubledSince(group.name) ?? Infinity) + settings.launchGrace,
-    mustKeep: mustKeep(cluster, site.groups, group),
+    mustKeep: mustKeep(site.context, site.groups, group),
   };
 }
 

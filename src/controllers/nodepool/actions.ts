@@ -94,14 +94,16 @@ function markChanges({ fleetNodes, planning }: PoolView, plan: PoolPlan): [Fleet
 
 async function mark(
   context: Context,
-  { pool }: PoolView,
+  { pool, planning }: PoolView,
   plan: PoolPlan,
   fleetNode: FleetNode,
   marks: MarkChanges,
 ): Promise<void> {
   const { name } = fleetNode.metadata;
+  // The drains before it in this plan may have left it as the node that the cloud must keep.
+  if (marks.drainSince && !planning.inspect(name).barrier && inspectNode(context, fleetNode).barrier) return;
   const send = () => setMarks(context, fleetNode, marks);
-  await context.ledger.write(name, { pool: pool.metadata.name, reserves: undefined, send });
+  await context.ledger.write(name, { pool: pool.metadata.name, reserves: undefined, marks, send });
 
   const retirement = plan.retiring.get(name);
   if (marks.drainSince && retirement) {

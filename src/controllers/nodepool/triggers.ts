@@ -2,6 +2,7 @@ import { LABELS } from '../../crds/names.js';
 import type { NodePool } from '../../crds/nodepool.js';
 import { findCondition } from '../../crds/status.js';
 import type { WorkQueue } from '../../kube/work-queue.js';
+import { markOf } from '../../model/marks.js';
 import type { Context } from '../../state/controller.js';
 
 const LOAD_CHANGE_DELAY_MS = 200;
@@ -39,6 +40,9 @@ export function watchForPools({ cluster, clouds, controlPlane, recommendations }
     soon((current ?? previous)?.spec.pool);
     // What it frees of the Fleet's limits, another pool may be waiting for.
     if (!current && previous) unsettled(cluster.pools.byIndex('fleet', previous.spec.fleet));
+    // Its group may take over a duty for which the cloud has kept another pool's last node.
+    if (current && previous && markOf(current, 'group') && markOf(current, 'joinedAt') !== markOf(previous, 'joinedAt'))
+      unsettled(cluster.pools.list());
   });
   cluster.nodes.onChange((current, previous) => {
     soon((current ?? previous)?.metadata.labels?.[LABELS.pool]);

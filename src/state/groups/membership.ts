@@ -15,6 +15,7 @@ import { policyOf } from '../../planning/pool/policy.js';
 import { doNotDisrupt, needsEviction } from '../../planning/workloads.js';
 import { type Cluster, isLeaving } from '../cluster.js';
 import type { FleetView } from '../fleet-view.js';
+import type { State } from '../state.js';
 import type { ManagedGroups } from './managed-groups.js';
 
 export const isUnbound = (fleetNode: FleetNode) => markOf(fleetNode, 'instanceId') === undefined;
@@ -45,13 +46,20 @@ export function adoptionNames(cluster: Cluster, fleet: string, { rules }: Manage
   };
 }
 
+type Caches = Pick<State, 'cluster' | 'ledger'>;
+
+/** A drain counts from the moment that it is decided, so that two which start together cannot each leave it to the other. */
+function staying({ cluster, ledger }: Caches, group: Group): FleetNode[] {
+  return cluster.fleetNodes
+    .byIndex('group', group.name)
+    .filter((each) => markOf(each, 'joinedAt') && !isLeaving(each) && !ledger.startsDrain(each.metadata.name));
+}
+
 /** Why the cloud would not let the group lose its last member. */
-export function mustKeep(cluster: Cluster, groups: ManagedGroups, group: Group): string | undefined {
+export function mustKeep(state: Caches, groups: ManagedGroups, group: Group): string | undefined {
   if (!groups.rules.mustKeep || !groups.cluster) return undefined;
   const keepsSome = (other: Group) =>
-    groups.isOurs(other)
-      ? cluster.fleetNodes.byIndex('group', other.name).some((each) => !isLeaving(each) && markOf(each, 'joinedAt'))
-      : other.size > 0 && other.state !== 'deleting';
+    groups.isOurs(other) ? staying(state, other).length > 0 : other.size > 0 && other.state !== 'deleting';
   const others = groups.all().filter((other) => other.name !== group.name && keepsSome(other));
   return groups.rules.mustKeep(group, others, groups.cluster);
 }
@@ -84,19 +92,12 @@ function exposure(cluster: Cluster, { rules }: ManagedGroups, fleetNode: FleetNo
 }
 
 /** Why a member could not be removed once it was drained, so that no drain starts. */
-export function groupBarrier(cluster: Cluster, groups: ManagedGroups, fleetNode: FleetNode): Problem | undefined {
-  const { metadata, spec } = fleetNode;
-  const halted = clusterProblem(spec.provider, groups.cluster) ?? exposure(cluster, groups, fleetNode);
+export function groupBarrier(state: Caches, groups: ManagedGroups, fleetNode: FleetNode): Problem | undefined {
+  const halted = clusterProblem(fleetNode.spec.provider, groups.cluster) ?? exposure(state.cluster, groups, fleetNode);
   const group = groups.named(markOf(fleetNode, 'group'));
-  const message = halted || !group ? undefined : mustKeep(cluster, groups, group);
+  const message = halted || !group ? undefined : mustKeep(state, groups, group);
   if (!group || message === undefined) return halted;
-  const others = cluster.fleetNodes
-    .byIndex('group', group.name)
-    .filter((each) => each !== fleetNode && !isLeaving(each));
-  // A pool that is being emptied may start several drains at once, so one node is picked to stay.
-  const pool = cluster.pools.get(spec.pool);
-  const isEmptying = pool?.metadata.deletionTimestamp !== undefined || pool?.spec.replicas === 0;
-  const isLast = others.every((each) => isEmptying && each.metadata.name < metadata.name);
+  const isLast = staying(state, group).every(({ metadata }) => metadata.name === fleetNode.metadata.name);
   return isLast ? { reason: 'LastGroup', message } : undefined;
 }
 
