@@ -9,11 +9,13 @@ import * as wire from '../../src/providers/scaleway/wire.js';
 import { startGroupRig } from '../providers/group-contract-suite.js';
 import { failureOf, providerContext, serve } from '../providers/rig.js';
 import { scaleway } from '../providers/scaleway/subject.js';
+import { strangers } from './shapes.js';
 
 const folder = process.env.NODEFLEET_CLOUD_DATA && join(process.env.NODEFLEET_CLOUD_DATA, 'scaleway');
 const present = Boolean(folder && existsSync(folder));
 if (!present) console.log("skipped: NODEFLEET_CLOUD_DATA names no folder with Scaleway's recordings");
 
+const MAPS = /\.(labels|kubelet_args|servers)$/;
 const files = present ? readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
 const recorded = files.flatMap((name) => JSON.parse(readFileSync(join(folder, name), 'utf8')).interactions);
 
@@ -31,20 +33,6 @@ const answers = (route: RegExp) =>
 const pools = answers(/pools/).flatMap((body) => body.pools ?? body);
 const nodes = answers(/nodes$/).flatMap((body) => body.nodes);
 const distinct = (values: string[]) => [...new Set(values)].sort();
-
-/** Each path into a value, with the type that is found there. A map's keys are the user's, and null fits any type. */
-function shape(value: unknown, path = ''): string[] {
-  if (value === null || value === undefined) return [];
-  if (Array.isArray(value)) return [`${path}: list`, ...value.flatMap((item) => shape(item, `${path}[]`))];
-  if (typeof value !== 'object') return [`${path}: ${typeof value}`];
-  const isMap = /\.(labels|kubelet_args|servers)$/.test(path);
-  return Object.entries(value).flatMap(([key, member]) => shape(member, `${path}.${isMap ? '*' : key}`));
-}
-
-function strangers(value: unknown, samples: unknown[]): string[] {
-  const known = new Set(samples.flatMap((sample) => shape(sample)));
-  return shape(value).filter((entry) => !known.has(entry));
-}
 
 /** The same resource has the same members wherever it is shown. */
 function samplesOf(route: string, { status, body }): unknown[] {
@@ -162,9 +150,9 @@ describe.skipIf(!present)("Scaleway's recordings", () => {
       const bodies = [...alike.map(({ body }) => body), ...(route.startsWith('POST') ? pools : [])];
       return [
         ...(byRoute.has(route) ? [] : [route]),
-        ...strangers(queryOf(request), alike.map(queryOf)).map((entry) => `query ${entry}`),
-        ...strangers(request.body, bodies).map((entry) => `request ${entry}`),
-        ...strangers(response.body, samplesOf(route, response)).map((entry) => `answer ${entry}`),
+        ...strangers(queryOf(request), alike.map(queryOf), MAPS).map((entry) => `query ${entry}`),
+        ...strangers(request.body, bodies, MAPS).map((entry) => `request ${entry}`),
+        ...strangers(response.body, samplesOf(route, response), MAPS).map((entry) => `answer ${entry}`),
       ];
     });
     // No recording uses these. They are taken from Scaleway's Go SDK.
