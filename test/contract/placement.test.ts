@@ -77,7 +77,7 @@ async function agreesWithSearch(rows) {
   expect([...new Set(offerings.map(keyOf))].sort()).toEqual(rows.map(keyOf).sort());
 
   const pricing = pricingOf({ currency: 'USD', rates: { EUR: String(EURO) } }, []);
-  const winners = [];
+  const winners: string[] = [];
   const property = fc.property(...manifestsFrom(rows), (fleet, template) => {
     const candidates = fittingTemplate(permittedByFleet(offerings, fleet, pricing), fleet, template);
     const fitting = new Map(rows.filter((row) => mayBuy(row, fleet, template)).map((row) => [keyOf(row), row]));

@@ -61,7 +61,7 @@ describe.concurrent('the choice', () => {
 
   it('is listed by nodefleet offerings, cheapest first and within the constraints', async () => {
     const all = await offerings('multi-cloud');
-    const distinct = (key) => [...new Set(all.offerings.map((one) => one[key]))].sort();
+    const distinct = (key) => [...new Set<string>(all.offerings.map((one) => one[key]))].sort();
     const costs = all.offerings.map(({ hourlyCost }) => Number(hourlyCost));
     expect(all).toMatchObject({ currency: 'USD', total: costs.length, unreadableClouds: [], warnings: [] });
     expect(all.offerings[0]).toMatchObject({ instanceType: 'cx23', hourlyCost: '0.00864', memory: '4Gi' });
