@@ -14,6 +14,15 @@ export function getOrCreate<K, V>(
   return value;
 }
 
+/** Keeps the answer for as long as the object lives, which must not change. Cached objects never do. */
+export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const answers = new WeakMap<K, V>();
+  return (key) => {
+    if (!answers.has(key)) answers.set(key, compute(key));
+    return answers.get(key) as V;
+  };
+}
+
 type Rank = number | string | boolean;
 
 /** Orders by each rank in turn: lower first, and false before true. */

@@ -1,8 +1,9 @@
 // What a pool can buy now, or why it can buy nothing.
+import type { JoinTarget } from '../bootstrap/cluster.js';
 import { deriveJoinToken } from '../bootstrap/token.js';
 import type { ProviderName } from '../crds/clouds/index.js';
 import type { NodePool } from '../crds/nodepool.js';
-import { soonest } from '../model/collections.js';
+import { getOrCreate, memoized, soonest } from '../model/collections.js';
 import { messageOf, type Problem } from '../model/problem.js';
 import { type UnknownValue, unknownValues } from '../planning/constraints.js';
 import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
@@ -11,7 +12,7 @@ import { type Candidate, fittingTemplate } from '../planning/offering-choice.js'
 import type { Market } from '../planning/pool/types.js';
 import { launchVersion, versionProblem } from '../planning/version.js';
 import type { CloudView, FleetView } from './fleet-view.js';
-import type { SetAside } from './set-asides.js';
+import type { SetAside, SetAsides } from './set-asides.js';
 import type { State } from './state.js';
 import type { Streak } from './streaks.js';
 import { userDataFor } from './user-data.js';
@@ -30,6 +31,10 @@ const REFUSALS: Partial<Record<SetAside['kind'], Omit<Problem, 'message'>>> = {
   credentials: { reason: 'CredentialsRejected', stalled: true },
   invalid: { reason: 'InvalidSettings', stalled: true },
 };
+
+/** A pool is planned at each step of each of its launches, and these two are most of the work. */
+const fittingIn = memoized((_permitted: readonly Candidate[]) => new Map<string, readonly Candidate[]>());
+const soundSamplesOf = memoized((_target: JoinTarget) => new Map<string, string>());
 
 export const refusalReason = (kind: SetAside['kind']) => REFUSALS[kind]?.reason ?? 'CloudUnavailable';
 
@@ -76,26 +81,39 @@ export function viewMarket(
   const skew = versionProblem(template.version, state.controlPlane.facts.version);
   if (skew) return closed(skew);
 
-  const fitting = fittingTemplate(view.permitted, fleet.constraints, template);
-  const open = new Map<ProviderName, { cloud: CloudView; template: string }>();
+  const { providers, constraints, resources, disk } = template;
+  const fitting = getOrCreate(
+    fittingIn(view.permitted),
+    JSON.stringify([providers, constraints, resources, disk]),
+    () => fittingTemplate(view.permitted, fleet.constraints, template),
+  );
+  const open = new Map<ProviderName, { refused: SetAsides | undefined; template: string }>();
   const problems: Problem[] = [];
   for (const cloud of clouds) {
     const problem = cloud.problem ?? refusal(state, pool, view, cloud, fitting);
     if (problem) problems.push(problem);
-    else open.set(cloud.provider, { cloud, template: launchKey(launchSettings(pool, fleet, cloud.provider)) });
+    else
+      open.set(cloud.provider, {
+        refused: cloud.account?.setAsides.unlessEmpty(now),
+        template: launchKey(launchSettings(pool, fleet, cloud.provider)),
+      });
   }
 
   const candidates: Market['candidates'][number][] = [];
   const setAsides = new Set<SetAside>();
   for (const candidate of fitting) {
-    const { provider, instanceType, family, region, zone, capacityType } = candidate.offering;
-    const source = open.get(provider);
+    const source = open.get(candidate.offering.provider);
     if (!source) continue;
-    const order = { instanceType, family, region, zone, capacityType, template: source.template };
-    const refused = source.cloud.account?.setAsides;
-    const blocking = refused?.blocking(order, now);
+    const { refused, template: settings } = source;
+    if (!refused) {
+      candidates.push(candidate);
+      continue;
+    }
+    const { instanceType, family, region, zone, capacityType } = candidate.offering;
+    const order = { instanceType, family, region, zone, capacityType, template: settings };
+    const blocking = refused.blocking(order, now);
     if (blocking) setAsides.add(blocking);
-    else candidates.push(refused?.untried(order, now) ? { ...candidate, untried: true } : candidate);
+    else candidates.push(refused.untried(order, now) ? untried(candidate) : candidate);
   }
   if (candidates.length > 0)
     return { ...afterStreaks(candidates, streaksOf(pool, clouds, now), allowances, now), unknownValues: unknown };
@@ -107,6 +125,8 @@ export function viewMarket(
     ),
   );
 }
+
+const untried = ({ offering, labels, usage }: Candidate) => ({ offering, labels, usage, untried: true });
 
 type PoolStreak = Streak & { cloud: CloudView };
 
@@ -124,16 +144,16 @@ function afterStreaks(
   now: number,
 ): Pick<MarketView, 'candidates' | 'recheckAt'> {
   if (streaks.length === 0) return { candidates: all };
-  const streakOf = ({ offering }: Candidate) =>
-    streaks.find(
-      ({ cloud, capacityType }) => cloud.provider === offering.provider && capacityType === offering.capacityType,
-    );
-  const others = all.filter((candidate) => !streakOf(candidate)?.passedOver);
-  const candidates = (others.some(({ usage }) => withinLimits(allowances, usage)) ? others : all).map((candidate) => {
-    const streak = streakOf(candidate);
+  const others: Market['candidates'][number][] = [];
+  const everything = all.map((candidate) => {
+    const { provider, capacityType } = candidate.offering;
+    const streak = streaks.find((one) => one.cloud.provider === provider && one.capacityType === capacityType);
     // A group is asked for all its machines in one call.
-    return streak && !streak.cloud.account?.groups ? { ...candidate, untried: true } : candidate;
+    const marked = streak && !streak.cloud.account?.groups ? untried(candidate) : candidate;
+    if (!streak?.passedOver) others.push(marked);
+    return marked;
   });
+  const candidates = others.some(({ usage }) => withinLimits(allowances, usage)) ? others : everything;
   return {
     candidates,
     recheckAt: soonest(
@@ -173,7 +193,9 @@ function refusal(
       sample.offering,
       launchVersion(pool.spec.template?.version, state.controlPlane.facts.version),
     );
-    userDataFor(name, spec, cloud, joinTarget, deriveJoinToken('', name));
+    const [sound, key, text] = [soundSamplesOf(joinTarget), `${name}/${provider}`, JSON.stringify(spec)];
+    if (sound.get(key) !== text) userDataFor(name, spec, cloud, joinTarget, deriveJoinToken('', name));
+    sound.set(key, text);
     return undefined;
   } catch (error) {
     return invalid(messageOf(error));

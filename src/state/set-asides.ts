@@ -50,6 +50,11 @@ export class SetAsides {
     return this.#remembered(now).some((entry) => !entry.workedSince && covers(entry, order));
   }
 
+  /** Undefined when no refusal is remembered, so that thousands of offerings need not be asked about. */
+  unlessEmpty(now: number): this | undefined {
+    return this.#remembered(now).length > 0 ? this : undefined;
+  }
+
   active(now: number): SetAside[] {
     return this.#remembered(now).filter(({ until }) => now < until);
   }

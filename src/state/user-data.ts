@@ -1,13 +1,20 @@
-import { type JoinTarget, resolveJoin } from '../bootstrap/cluster.js';
+import { type ClusterFacts, type JoinTarget, resolveJoin } from '../bootstrap/cluster.js';
 import type { JoinToken } from '../bootstrap/token.js';
 import { renderUserData } from '../bootstrap/user-data.js';
 import type { Bootstrap } from '../crds/bootstrap.js';
 import type { CloudAccounts } from '../crds/clouds/index.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import { getOrCreate, memoized } from '../model/collections.js';
 import type { Problem } from '../model/problem.js';
 import { identityLabels, mergeTaints, UNREGISTERED_TAINT } from '../planning/node-shape.js';
 import type { MachineCloud } from '../providers/contract.js';
 import type { State } from './state.js';
+
+/** Parsing the cluster's YAML and certificates takes milliseconds, and every launch and every plan asks. */
+const resolved = memoized((_facts: ClusterFacts) =>
+  memoized((_secret: object) => new Map<string, ReturnType<typeof resolveJoin>>()),
+);
+const NO_SECRET = {};
 
 export function joinTargetFor(
   state: State,
@@ -16,13 +23,16 @@ export function joinTargetFor(
   accounts: CloudAccounts,
 ): { target: JoinTarget } | { problem: Problem } {
   const secretName = bootstrap.custom?.userDataSecretRef.name;
-  const secret = secretName === undefined ? {} : state.secret(secretName);
+  const secret = secretName === undefined ? NO_SECRET : state.secret(secretName);
   if (!secret) {
     const message = `the user data's Secret ${state.settings.namespace}/${secretName} does not exist`;
     return { problem: { reason: 'UserDataNotFound', message } };
   }
   const guest = cloud.guest(accounts, bootstrap.externalCloudProvider ?? false);
-  const join = resolveJoin(bootstrap, state.controlPlane.facts, guest, secret);
+  const { facts } = state.controlPlane;
+  const join = getOrCreate(resolved(facts)(secret), JSON.stringify([bootstrap, guest]), () =>
+    resolveJoin(bootstrap, facts, guest, secret),
+  );
   if ('target' in join) return join;
   state.controlPlane.refreshSoon();
   return { problem: { reason: 'NotJoinable', message: join.problem, stalled: true } };
