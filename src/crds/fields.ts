@@ -18,11 +18,15 @@ export const mapOf = <S extends z.ZodType>(value: S, maxProperties: number) =>
     .refine((map) => Object.keys(map).length <= maxProperties, { message: `must have at most ${maxProperties} items` })
     .meta({ maxProperties });
 
+/** The API server takes 64-bit integers, which JavaScript cannot read. */
+const MOST_COUNT = 1_000_000_000;
+const count = z.int().min(0).max(MOST_COUNT);
+
 /** A whole number that is not negative, or a string of the given form. */
 export const countOr = (pattern: RegExp, message: string) =>
   withRules(z.union([z.int(), z.string().max(20)]).meta({ 'x-kubernetes-int-or-string': true, maxLength: 20 }), {
-    cel: `type(self) == int ? self >= 0 : self.matches(r'${pattern.source}')`,
-    holds: (value) => (typeof value === 'number' ? value >= 0 : pattern.test(value)),
+    cel: `type(self) == int ? self >= 0 && self <= ${MOST_COUNT} : self.matches(r'${pattern.source}')`,
+    holds: (value) => (typeof value === 'number' ? count.safeParse(value).success : pattern.test(value)),
     message,
   });
 
@@ -122,8 +126,8 @@ export const CONSTRAINT_KEYS = constraints.keyof().options;
 export const limits = z.object({
   cpu: cpuQuantity.optional().describe('The most CPUs.'),
   memory: byteQuantity.optional().describe('The most memory.'),
-  gpus: z.int().min(0).optional().describe('The most GPUs.'),
-  nodes: z.int().min(0).optional().describe('The most nodes.'),
+  gpus: count.optional().describe('The most GPUs.'),
+  nodes: count.optional().describe('The most nodes.'),
   hourlyCost: decimal.optional().describe("The most that the machines may cost an hour, in the Fleet's currency."),
 });
 export type Limits = z.infer<typeof limits>;

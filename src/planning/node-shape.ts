@@ -145,5 +145,7 @@ export function pendingStartupTaint(node: Node, startupTaints: readonly Taint[] 
     'node.kubernetes.io/not-ready',
     ...startupTaints.map(({ key }) => key),
   ];
-  return node.spec.taints.find(({ key }) => startup.includes(key))?.key;
+  // One that the pool or the Fleet also lists under `taints` is there to stay.
+  const staying = managedOn(node)?.taints ?? [];
+  return node.spec.taints.find((taint) => startup.includes(taint.key) && !staying.includes(taintId(taint)))?.key;
 }

@@ -1,8 +1,12 @@
 import type { FleetNode } from '../crds/fleetnode.js';
+import type { NodePool } from '../crds/nodepool.js';
+import { findCondition } from '../crds/status.js';
+import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { EventRecorder } from '../kube/events.js';
 import { WorkQueue } from '../kube/work-queue.js';
 import { asAnnotations, type MarkChanges } from '../model/marks.js';
+import type { Problem } from '../model/problem.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { FLEET_NODES } from './resources.js';
@@ -39,6 +43,23 @@ export function controllerQueue(
       return { requeueAfterMs: recheckAt === undefined ? undefined : recheckAt - Date.now() };
     },
   });
+}
+
+export const REQUEST_REFUSED = 'RequestRefused';
+
+/** Shows in the object's status a write that a policy, a webhook or RBAC refused. The queue still gets the error. */
+export async function reportRefusal(
+  error: unknown,
+  object: FleetNode | NodePool,
+  report: (problem: Problem) => Promise<unknown>,
+): Promise<never> {
+  if (error instanceof ApiError && ![404, 409, 429].includes(error.status)) {
+    // A message can differ at each try, and each new status would bring on the next try at once.
+    const ready = findCondition(object, 'Ready');
+    const message = ready?.reason === REQUEST_REFUSED ? ready.message : `the API server refused: ${error.message}`;
+    await report({ reason: REQUEST_REFUSED, message });
+  }
+  throw error;
 }
 
 export async function setMarks(

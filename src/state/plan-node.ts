@@ -10,6 +10,7 @@ import { usageOfNode } from '../planning/limits.js';
 import { pendingStartupTaint } from '../planning/node-shape.js';
 import { CAUSES, type Cause, type PlanNode } from '../planning/pool/types.js';
 import type { Pricing } from '../planning/pricing.js';
+import { REQUEST_REFUSED } from './controller.js';
 
 /** Why a node is on its way out, if it is. */
 export function causeOf(fleetNode: FleetNode): Cause | undefined {
@@ -44,6 +45,7 @@ export function planNodeOf(
     nodeReady: isReady(node),
     launchFailure: markOf(fleetNode, 'launchFailure'),
     launchWait: launchWait(fleetNode),
+    joinWait: joinWait(fleetNode),
     outdated,
     replaces: replacedBy(markOf(fleetNode, 'replaces')),
     deleting: metadata.deletionTimestamp !== undefined,
@@ -59,9 +61,17 @@ function launchWait(fleetNode: FleetNode): string | undefined {
   return phaseOf(fleetNode) === 'PROVISIONING' && ready?.reason !== 'PROVISIONING' ? ready?.message : undefined;
 }
 
+/** The steps of an ordinary boot are left out, so that the pool's status is not written for each. */
+function joinWait(fleetNode: FleetNode): string | undefined {
+  const ready = findCondition(fleetNode, 'Ready');
+  const ordinary = ['Ready', 'PROVISIONING', 'NOT_CONNECTED', 'NOT_READY'];
+  return ready && !ordinary.includes(ready.reason) ? ready.message : undefined;
+}
+
 function drainWait(fleetNode: FleetNode): Problem | undefined {
   const ready = findCondition(fleetNode, 'Ready');
-  if (!ready || !findCondition(fleetNode, 'Drained') || ready.reason === 'Removing') return undefined;
+  const begun = findCondition(fleetNode, 'Drained') !== undefined || ready?.reason === REQUEST_REFUSED;
+  if (!ready || !begun || ready.reason === 'Removing') return undefined;
   return {
     reason: ready.reason,
     message: ready.message,

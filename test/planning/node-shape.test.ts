@@ -82,3 +82,8 @@ it('pendingStartupTaint knows only the startup taints', () => {
   const node = nodeObject({ spec: { taints: [taint('ours'), taint('cni')] } });
   expect([pendingStartupTaint(node), pendingStartupTaint(node, [taint('cni')])]).toEqual([undefined, 'cni']);
 });
+
+it('pendingStartupTaint does not wait for a taint that the operator itself keeps on', () => {
+  const node = nodeObject({ spec: { taints: [taint('ours')] } });
+  expect(pendingStartupTaint(merge(node, nodePatch(node, SHAPE)), [taint('ours')])).toBeUndefined();
+});

@@ -9,7 +9,7 @@ import type { Problem } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import type { Access } from '../../state/clouds.js';
 import { isLeaving } from '../../state/cluster.js';
-import type { Context, RecheckAt } from '../../state/controller.js';
+import { type Context, type RecheckAt, reportRefusal } from '../../state/controller.js';
 import { accessFor } from '../../state/fleet-view.js';
 import { inspectNode } from '../../state/node-load.js';
 import { pausedBy } from '../../state/pool-view.js';
@@ -68,7 +68,8 @@ export class FleetNodeReconciler {
 
     const pass = await this.#observe(fleetNode);
     const mayAct = !cluster.stale && !pausedBy(this.#context, fleetNode.spec);
-    const outcome = mayAct ? await this.#act(pass) : {};
+    const report = (problem: Problem) => record(this.#context, { ...pass, problem, drain: undefined });
+    const outcome = mayAct ? await this.#act(pass).catch((error) => reportRefusal(error, fleetNode, report)) : {};
     if (outcome.released) return undefined;
 
     this.#watch(pass);

@@ -3,7 +3,7 @@ import type { NodePool } from '../../crds/nodepool.js';
 import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
 import { soonest } from '../../model/collections.js';
 import { planPool } from '../../planning/pool/plan.js';
-import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
+import { type Context, controllerQueue, type Queues, type RecheckAt, reportRefusal } from '../../state/controller.js';
 import { groupsLeft } from '../../state/groups/membership.js';
 import { type PoolView, viewPool } from '../../state/pool-view.js';
 import { NODE_POOLS } from '../../state/resources.js';
@@ -45,7 +45,11 @@ async function reconcile(context: Context, status: PoolStatusWriter, name: strin
   const plan = planPool(view.planning);
   // A failed join is recorded before its node goes, or a restart could forget it and buy the same again.
   if (plan.joinFailures?.lastAt === now) await status.write(view, plan);
-  else if (!view.pausedBy) await act(context, view, plan);
+  else if (!view.pausedBy) {
+    await act(context, view, plan).catch((error) =>
+      reportRefusal(error, pool, (waiting) => status.write(view, { ...plan, waiting })),
+    );
+  }
   const statusDueAt = await status.write(view, plan);
   return soonest(now, [plan.recheckAt, view.recheckAt, statusDueAt]);
 }

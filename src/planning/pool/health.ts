@@ -24,11 +24,10 @@ export function repairVerdict(node: PlanNode, { policy, recoveredAt = 0 }: PoolS
   if (!policy.repair || node.phase === 'UNKNOWN') return undefined;
   if (isPreempted(node)) return { cause: 'Preempted', detail: 'the cloud took the spot machine back', dueAt: 0 };
   if (!node.joined) {
-    return {
-      cause: 'NeverJoined',
-      detail: 'it did not join within joinTimeout',
-      dueAt: node.createdAt + policy.joinTimeoutMs,
-    };
+    const timeoutAt = node.createdAt + policy.joinTimeoutMs;
+    const lostAt = node.phase === 'MISSING' ? node.phaseSince + MISSING_SETTLE_MS : Infinity;
+    const detail = lostAt < timeoutAt ? 'its machine went before it joined' : 'it did not join within joinTimeout';
+    return { cause: 'NeverJoined', detail, dueAt: Math.min(timeoutAt, lostAt) };
   }
   if (node.nodeReady) return undefined;
   const since = Math.max(node.phaseSince, recoveredAt);

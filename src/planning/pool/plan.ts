@@ -1,4 +1,5 @@
 import { soonest } from '../../model/collections.js';
+import { timestamp } from '../../model/duration.js';
 import { firstFew, plural, type Problem } from '../../model/problem.js';
 import { planOrders } from './autoscaled.js';
 import { expiresAt, repairVerdict } from './health.js';
@@ -54,6 +55,7 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
   const drainWaits = sorted.leaving.flatMap((node) => node.draining?.waiting ?? []);
   const booting = sorted.keep.filter((node) => !node.joined);
   const held = booting.filter((node) => node.launchWait);
+  const hindered = booting.filter((node) => node.joinWait);
   const moving = draining.length + booting.length + purchases.launches.length > 0;
   const down = [...sorted.keep, ...sorted.broken.map(({ node }) => node)].filter(
     (node) => node.joined && !node.available,
@@ -71,16 +73,24 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
     about(draining, 'Removing', (names) => `removing ${names}`) ??
     about(overdue, 'NodesNotJoining', (names) => `${names} did not join within joinTimeout`) ??
     about(held, 'Launching', (names) => `waiting to launch ${names}: ${held[0]?.launchWait}`) ??
+    about(hindered, 'Launching', (names) => `waiting for ${names} to join: ${hindered[0]?.joinWait}`) ??
     about(booting, 'Launching', (names) => `waiting for ${names} to join`) ??
     (moving ? { reason: 'Launching', message: `launching ${plural(purchases.launches.length, 'node')}` } : undefined) ??
     sorted.unrepaired ??
-    about(down, 'NodesUnavailable', (names) => `waiting for ${names} to be available again`) ??
+    about(down, 'NodesUnavailable', (names) => `waiting for ${names} to be available again; ${outlook(down, state)}`) ??
     about(
       sorted.replace.map(({ node }) => node),
       'Replacing',
       (names) => `waiting to replace ${names}`,
     )
   );
+}
+
+function outlook(down: readonly PlanNode[], state: PoolState): string {
+  const dueAt = Math.min(...down.map((node) => repairVerdict(node, state)?.dueAt ?? Infinity));
+  return dueAt === Infinity
+    ? 'no repair is due, so delete a FleetNode to replace it'
+    : `repair is due at ${timestamp(dueAt)}`;
 }
 
 function about(nodes: readonly PlanNode[], reason: string, say: (names: string) => string): Problem | undefined {

@@ -156,8 +156,10 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
     (node) => node.name,
   );
   const lost = sorted.keep.filter(({ joined, phase }) => joined && (phase === 'MISSING' || phase === 'UNKNOWN')).length;
+  const asked = surplus - gatedSurge(state, sorted);
   for (let removed = 0; removed < surplus; removed++) {
     const node = least(remaining, leastMissed);
+    if (removed >= asked && (!node || (node.joined && state.inspect(node.name).pods > 0))) break;
     if (!node || (node.joined && budget.inUse >= slots)) return;
     // A managed group replaces a lost machine by itself, and it is the lost node that must make way.
     if (!node.joined && sorted.keep.length - removed - lost <= state.desired) return;
@@ -169,6 +171,14 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
     if (node.joined) budget.take(node);
   }
   removals.blocked = undefined;
+}
+
+/** Replacements that a closing window has caught. Nobody asked for a scale-down, so no pod is evicted to be rid of them. */
+function gatedSurge(state: PoolState, { keep }: Triage): number {
+  if (!state.rolloutGate || state.desired === 0) return 0;
+  const stale = new Set(keep.filter((node) => staleness(node, state)).map(({ name }) => name));
+  const replacements = keep.filter(({ replaces }) => replaces?.some((name) => stale.has(name)));
+  return Math.min(replacements.length, state.policy.maxSurge);
 }
 
 function scaleDownObstacle(node: PlanNode, state: PoolState): Problem | undefined {

@@ -26,7 +26,7 @@ export function caution(state: PoolState, sorted: Triage): Caution {
   if (!joinFailures) return { oneAtATime: canary };
 
   const { count, lastAt, node } = joinFailures;
-  const failed = `${node} did not join within joinTimeout`;
+  const failed = `${node} never joined`;
   if (canary || count >= ROUNDS_BEFORE_STOPPING) {
     const stopped = canary ? 'the rollout is halted' : `launches have stopped after ${count} failed rounds`;
     const message = `${failed}, so ${stopped}; any edit to the pool or its Fleet tries again`;

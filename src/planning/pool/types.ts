@@ -53,6 +53,8 @@ export interface PlanNode {
   launchFailure?: string;
   /** What keeps its order from being placed or filled. */
   launchWait?: string;
+  /** What keeps its machine from joining, beyond the time that a boot takes. */
+  joinWait?: string;
   /** Why it no longer satisfies the spec. */
   outdated?: string;
   /** The nodes that it was launched to take over from. */

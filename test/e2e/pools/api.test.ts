@@ -25,6 +25,8 @@ test.each([
   [pool({ replica: 3 }), /spec.replica.*not declared/],
   [pool({ replicas: -1 }), /spec.replicas.*greater than or equal to 0/],
   [pool({ replicas: 5001 }), /spec.replicas.*less than or equal to 5000/],
+  [pool({ limits: { nodes: 1e16 } }), /spec.limits.nodes.*less than or equal/],
+  [pool({ limits: { cpu: 1e16 } }), /spec.limits.cpu.*number of CPUs/],
   [pool({ fleet: undefined, replicas: 1 }), /spec.fleet.*Required/],
   [pool({ disruption: { maxSurge: 0 } }), /maxSurge and maxUnavailable cannot both be 0/],
   [pool({ disruption: { maxSurge: '150%' } }), /spec.disruption.maxSurge.*percentage/],

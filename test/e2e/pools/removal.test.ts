@@ -32,6 +32,38 @@ describe.concurrent('draining', () => {
     expect(evictionsOf(name)[0].at).toBeLessThanOrEqual(machine.removedAt);
   });
 
+  test("a policy that refuses the operator's writes is named, and work resumes without it", async () => {
+    const [draining, growing] = [scenario(sandbox, 'vetoed-drain'), scenario(sandbox, 'vetoed-launch')];
+    const header = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'veto' } };
+    const creating = { apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE'] };
+    await sandbox.apply(
+      {
+        ...header,
+        kind: 'ValidatingAdmissionPolicy',
+        spec: {
+          matchConstraints: { resourceRules: [{ ...creating, resources: ['pods/eviction', 'fleetnodes'] }] },
+          validations: [{ expression: "!request.name.matches('^vetoed-(drain$|launch-)')", message: 'not today' }],
+        },
+      },
+      {
+        ...header,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: 'veto', validationActions: ['Deny'] },
+      },
+    );
+    const [machine] = await draining.start({ replicas: 1 });
+    await draining.pin(machine.name);
+    // The API server takes up a policy a moment after it is stored.
+    await eventually(() =>
+      expect(sandbox.kubectl('drain', machine.name, '--force', '--dry-run=server')).rejects.toThrow('not today'),
+    );
+
+    await Promise.all([draining.edit({ replicas: 0 }), growing.apply({ replicas: 1 })]);
+    await Promise.all([draining, growing].map((pool) => pool.waitsFor('RequestRefused', 'not today')));
+    await sandbox.delete('ValidatingAdmissionPolicyBinding', 'veto');
+    await Promise.all([draining.settled(0), growing.settled(1)]);
+  });
+
   test('a deleted FleetNode is replaced before it is drained', async () => {
     const pool = scenario(sandbox, 'swap');
     const [old] = await pool.start({ replicas: 1 });

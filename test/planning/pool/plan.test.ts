@@ -147,6 +147,15 @@ describe('rollout', () => {
     expect(plan(1, [outdated('n')], setting)).toMatchObject({ ...NOTHING, waiting: undefined, deferred: { reason } });
   });
 
+  it('evicts nothing to be rid of a replacement that a closing window caught', () => {
+    const nodes = [...several(2, outdated), ready('new', { replaces: ['n0'] })];
+    const drains = (desired: number, pods: number) => {
+      const loads = { n0: { pods: 5 }, n1: { pods: 2 }, new: { pods } };
+      return plan(desired, nodes, { loads, rolloutGate: problem('WaitingForWindow') }).drains;
+    };
+    expect([drains(2, 3), drains(2, 0), drains(1, 3)]).toEqual([[], ['new'], ['n1']]);
+  });
+
   it("buys the replacement in its volume's zone", () => {
     const setting = { market: ZONES, loads: { n: { boundToZone: true } } };
     expect(zonesOf(plan(1, [outdated('n', inZone('c'))], setting))).toEqual(['c']);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { DAY, MINUTE, SECOND } from '../../../src/model/duration.js';
+import { DAY, MINUTE, SECOND, timestamp } from '../../../src/model/duration.js';
 import { expiresAt } from '../../../src/planning/pool/health.js';
 import { planPool } from '../../../src/planning/pool/plan.js';
 import { policyOf } from '../../../src/planning/pool/policy.js';
@@ -32,6 +32,14 @@ describe('repair', () => {
     ['a node just after a mass failure', notReady('n'), { recoveredAt: NOW - MINUTE }],
   ])('leaves alone %s', (_, node, setting) => {
     expect(plan(1, [node], setting)).toMatchObject({ launches: [], drains: [], waiting: expect.anything() });
+  });
+
+  it.each([
+    [down('n', 'STOPPED', { phaseSince: NOW }), `repair is due at ${timestamp(NOW + 10 * MINUTE)}`],
+    [down('n', 'NOT_CONNECTED'), 'delete a FleetNode to replace it'],
+    [booting('n', { joinWait: 'a taint' }), 'waiting for n to join: a taint'],
+  ])('says what will end wait %#', (node, outlook) => {
+    expect(plan(1, [node]).waiting?.message).toContain(outlook);
   });
 
   it('has a slot of its own, needs no window, and deletes first at a limit', () => {
@@ -92,6 +100,12 @@ describe('launches that never join', () => {
     const stopped = (reason: string) => ({ launches: [], drains: [], waiting: { reason, stalled: true } });
     expect(plan(3, [], failed(3, NOW - DAY))).toMatchObject(stopped('NodesNotJoining'));
     expect(plan(3, several(3, outdated), failed(1, NOW - MINUTE))).toMatchObject(stopped('RolloutHalted'));
+  });
+
+  it('do not wait out joinTimeout once the machine is gone', () => {
+    const nodes = [booting('n', { phase: 'MISSING', phaseSince: NOW })];
+    expect(plan(1, nodes)).toMatchObject({ drains: [], recheckAt: NOW + 30 * SECOND });
+    expect(plan(1, nodes, { now: NOW + 30 * SECOND })).toMatchObject({ drains: ['n'], joinFailures: { count: 1 } });
   });
 
   it('are forgotten once a later one joins', () => {

@@ -85,7 +85,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 20
                       x-kubernetes-validations:
-                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                        - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
                           message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
                     memory:
                       description: The most memory.
@@ -99,10 +99,12 @@ spec:
                       description: The most GPUs.
                       type: integer
                       minimum: 0
+                      maximum: 1000000000
                     nodes:
                       description: The most nodes.
                       type: integer
                       minimum: 0
+                      maximum: 1000000000
                     hourlyCost:
                       description: The most that the machines may cost an hour, in the Fleet's currency.
                       type: string

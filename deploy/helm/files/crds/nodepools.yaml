@@ -147,7 +147,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 20
                       x-kubernetes-validations:
-                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                        - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
                           message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
                     memory:
                       description: The most memory.
@@ -161,10 +161,12 @@ spec:
                       description: The most GPUs.
                       type: integer
                       minimum: 0
+                      maximum: 1000000000
                     nodes:
                       description: The most nodes.
                       type: integer
                       minimum: 0
+                      maximum: 1000000000
                     hourlyCost:
                       description: The most that the machines may cost an hour, in the Fleet's currency.
                       type: string
@@ -294,7 +296,7 @@ spec:
                           x-kubernetes-int-or-string: true
                           maxLength: 20
                           x-kubernetes-validations:
-                            - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                            - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
                               message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
                         memory:
                           description: The least memory.
@@ -354,7 +356,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               maxLength: 20
                               x-kubernetes-validations:
-                                - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                                - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
                                   message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
                             memory:
                               description: Memory.
@@ -384,7 +386,7 @@ spec:
                               x-kubernetes-int-or-string: true
                               maxLength: 20
                               x-kubernetes-validations:
-                                - rule: "type(self) == int ? self >= 0 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
+                                - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^([0-9]+m|[0-9]+(\\.[0-9]+)?)$')"
                                   message: must be a number of CPUs that is not negative, such as 4, "1.5" or 500m
                             memory:
                               description: Memory.
@@ -990,7 +992,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 20
                       x-kubernetes-validations:
-                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                        - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^(100|[1-9]?[0-9])%$')"
                           message: must be a whole number that is not negative, or a percentage such as 25%
                     maxUnavailable:
                       description: "How many nodes may go before their replacements are Ready. A percentage rounds down. Default: 0."
@@ -1000,7 +1002,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       maxLength: 20
                       x-kubernetes-validations:
-                        - rule: "type(self) == int ? self >= 0 : self.matches(r'^(100|[1-9]?[0-9])%$')"
+                        - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^(100|[1-9]?[0-9])%$')"
                           message: must be a whole number that is not negative, or a percentage such as 25%
                     drainTimeout:
                       description: "How long a drain may take before the machine is removed anyway. Default: none, so a PodDisruptionBudget is never overridden."
