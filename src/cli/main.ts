@@ -32,7 +32,8 @@ addOfferingsCommand(program);
 addSandboxCommand(program);
 
 try {
-  await program.parseAsync();
+  // kubectl's users write -o=json.
+  await program.parseAsync(process.argv.flatMap((word) => /^(-[fo])=(.*)/.exec(word)?.slice(1) ?? word));
 } catch (error) {
   for (const line of messageOf(error).split('\n')) console.error(`nodefleet: ${printable(line)}`);
   process.exit(EXIT.failed);

@@ -1,4 +1,4 @@
-import type { Constraints } from '../crds/fields.js';
+import { CONSTRAINT_KEYS, type Constraints } from '../crds/fields.js';
 import { LABELS } from '../crds/names.js';
 import type { Template } from '../crds/template.js';
 import { byRanks } from '../model/collections.js';
@@ -53,6 +53,33 @@ export function fittingTemplate(
     if (otherMaker && !isNamed(candidate, LABELS.accelerator, manifests)) return false;
     return isCapableOrNamed(candidate, manifests);
   });
+}
+
+/** The first of a template's demands that leaves none of a Fleet's candidates. */
+export function whyNothingFits(
+  permitted: readonly Candidate[],
+  fleet: Constraints = {},
+  template: Template = {},
+): string {
+  const { constraints: stated = {} } = template;
+  const narrowed = (candidates: readonly Candidate[], constraints: Constraints) => {
+    let left = candidates;
+    const emptiedBy = CONSTRAINT_KEYS.find((key) => {
+      left = left.filter(({ labels }) => !constraints[key] || lists(constraints[key], labels[key]));
+      return left.length === 0;
+    });
+    return { left, unmet: emptiedBy && `${emptiedBy} ${constraints[emptiedBy]?.join(' or ')}` };
+  };
+  if (permitted.length === 0) return "the Fleet's constraints permit nothing on this pool's clouds";
+  const { left, unmet } = narrowed(permitted, stated);
+  if (unmet) return `nothing that the Fleet and the pool's other constraints permit has ${unmet}`;
+  const shortfalls = new Set(left.map(({ offering }) => sizeShortfall(offering, template)));
+  if (!shortfalls.has(undefined)) return `all that is permitted is too small for ${[...shortfalls].join(' or ')}`;
+  const largeEnough = left.filter(({ offering }) => !sizeShortfall(offering, template));
+  const byDefault = narrowed(largeEnough, withDefaults(fleet, stated)).unmet;
+  return byDefault
+    ? `nothing that fits has ${byDefault}, which is the default; name another in the pool's constraints`
+    : "all that fits is burstable, under 2 GiB or has a GPU that is not NVIDIA's, and is bought only when a constraint names it";
 }
 
 type Manifests = readonly (Constraints | undefined)[];

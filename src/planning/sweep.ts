@@ -31,20 +31,25 @@ export function planSweep<S extends Suspect>(
 
   const dueAt = ({ strayedAt, createdAt, pool }: S) =>
     Math.max(strayedAt + graceMs, createdAt + (pool?.joinTimeoutMs ?? Infinity));
+  const about = (some: readonly S[], reason: string, what: string) =>
+    some.length === 0 ? undefined : { reason, message: `${names(some)} ${what}` };
   const poolless = suspects.filter(({ pool }) => !pool);
+  const unadopted = suspects.filter(({ hasNode, strayedAt }) => hasNode && strayedAt + graceMs <= now);
   const problem =
-    poolless.length > 0
-      ? {
-          reason: 'PoolNotFound',
-          message: `${names(poolless)} of a pool that does not exist still run; re-create the pool to adopt them, or remove them in the cloud`,
-        }
-      : {
-          reason: 'LeakedMachines',
-          message: `${names(leaked)} have neither a FleetNode nor a Node, and will be removed`,
-        };
+    about(
+      poolless,
+      'PoolNotFound',
+      'of a pool that does not exist still run; re-create the pool to adopt them, or remove them in the cloud',
+    ) ??
+    about(leaked, 'LeakedMachines', 'have neither a FleetNode nor a Node, and will be removed') ??
+    about(
+      unadopted,
+      'NotAdopted',
+      'have a Node but no FleetNode: their pool is paused, or another machine has their name',
+    );
   return {
     collect: leaked.filter((suspect) => suspect.pool?.mayCollect && dueAt(suspect) <= now),
-    problem: poolless.length + leaked.length > 0 ? problem : undefined,
+    problem,
     recheckAt: soonest(now, leaked.map(dueAt)),
   };
 }

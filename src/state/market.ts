@@ -8,7 +8,7 @@ import { messageOf, type Problem } from '../model/problem.js';
 import { type UnknownValue, unknownValues } from '../planning/constraints.js';
 import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
 import { type Allowance, withinLimits } from '../planning/limits.js';
-import { type Candidate, fittingTemplate } from '../planning/offering-choice.js';
+import { type Candidate, fittingTemplate, whyNothingFits } from '../planning/offering-choice.js';
 import type { Market } from '../planning/pool/types.js';
 import { launchVersion, versionProblem } from '../planning/version.js';
 import type { CloudView, FleetView } from './fleet-view.js';
@@ -118,7 +118,7 @@ export function viewMarket(
   if (candidates.length > 0)
     return { ...afterStreaks(candidates, streaksOf(pool, clouds, now), allowances, now), unknownValues: unknown };
   return closed(
-    refusedLately([...setAsides]) ?? problems[0] ?? nothingFits(unknown),
+    refusedLately([...setAsides]) ?? problems[0] ?? unknownValueProblem(unknown) ?? nothingFits(view, clouds, pool),
     soonest(
       now,
       [...setAsides].map(({ until }) => until),
@@ -220,8 +220,8 @@ export function unknownValueProblem(unknown: readonly UnknownValue[]): Problem |
     : { reason: 'UnknownValue', message: unknown.map(({ message }) => message).join('; '), stalled: true };
 }
 
-function nothingFits(unknown: readonly UnknownValue[]): Problem {
-  const message =
-    "no offering meets the template's resources, disk and constraints together with the Fleet's constraints";
-  return unknownValueProblem(unknown) ?? { reason: 'NoOffering', message, stalled: true };
+function nothingFits({ fleet, permitted }: FleetView, clouds: readonly CloudView[], { spec }: NodePool): Problem {
+  const onClouds = permitted.filter(({ offering }) => clouds.some(({ provider }) => provider === offering.provider));
+  const message = whyNothingFits(onClouds, fleet.spec.constraints, spec.template);
+  return { reason: 'NoOffering', message, stalled: true };
 }

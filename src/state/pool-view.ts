@@ -4,7 +4,7 @@ import type { NodePool } from '../crds/nodepool.js';
 import { conditionSince } from '../crds/status.js';
 import { getOrCreate, soonest } from '../model/collections.js';
 import { isReady, type Node } from '../model/kubernetes.js';
-import { markOf } from '../model/marks.js';
+import { markOf, replacedBy } from '../model/marks.js';
 import { firstFew, type Problem } from '../model/problem.js';
 import { driftCheck } from '../planning/drift.js';
 import { autoscaledSize } from '../planning/pool/autoscaled.js';
@@ -139,10 +139,13 @@ export function viewPool(
 }
 
 /** Without `replicas`, a pool keeps the count that it has, and after a restore that is the count that it adopts. */
-function desiredCount({ spec, status }: NodePool, fleetNodes: readonly FleetNode[]): number {
-  const staying = () =>
-    fleetNodes.filter((fleetNode) => !markOf(fleetNode, 'retiring') && markOf(fleetNode, 'joinedAt')).length;
-  return spec.replicas ?? Math.max(status?.desired ?? 0, staying());
+export function desiredCount({ spec, status }: NodePool, fleetNodes: readonly FleetNode[]): number {
+  if (spec.replicas !== undefined) return spec.replicas;
+  const staying = fleetNodes.filter((fleetNode) => !markOf(fleetNode, 'retiring') && markOf(fleetNode, 'joinedAt'));
+  const names = new Set(staying.map(({ metadata }) => metadata.name));
+  // A replacement is no growth, even when the node that it was for is kept after all.
+  const isSurge = (fleetNode: FleetNode) => replacedBy(markOf(fleetNode, 'replaces'))?.some((name) => names.has(name));
+  return Math.max(status?.desired ?? 0, staying.filter((fleetNode) => !isSurge(fleetNode)).length);
 }
 
 export function unclaimedNodes({ cluster }: State, { metadata }: NodePool): Node[] {

@@ -4,7 +4,7 @@ import type { Template } from '../../src/crds/template.js';
 import type { Offering } from '../../src/model/offering.js';
 import { GIB } from '../../src/model/quantity.js';
 import { labelsOfOffering, unknownValues } from '../../src/planning/constraints.js';
-import { fittingTemplate, permittedByFleet } from '../../src/planning/offering-choice.js';
+import { fittingTemplate, permittedByFleet, whyNothingFits } from '../../src/planning/offering-choice.js';
 import { ARCH, CAPACITY, euros, FAMILY, GPU, IN_EUROS, offeringOf, REGION, TYPE } from './fixtures.js';
 
 const type = (instanceType: string, price: number | undefined, fields: Partial<Offering> = {}) =>
@@ -61,6 +61,17 @@ describe('the cheapest offering that fits', () => {
     for (const order of [catalog, catalog.toReversed()])
       expect(choices({}, {}, order)).toEqual(['a', 'b1', 'b2', 'c', 'd']);
   });
+});
+
+it.each<[Constraints, Template, string]>([
+  [{ [REGION]: ['ash'], [TYPE]: ['plain'] }, {}, "the Fleet's constraints permit nothing"],
+  [{ [REGION]: ['fsn1'] }, { constraints: { [REGION]: ['ash'] } }, `has ${REGION} ash`],
+  [{}, { resources: { cpu: 128 } }, 'too small for resources.cpu'],
+  [{}, { constraints: { [TYPE]: ['arm'] } }, `${ARCH} amd64, which is the default`],
+  [{ [FAMILY]: ['t'] }, { resources: { memory: '1Ti' } }, 'too small for resources.memory'],
+])('under %j, nothing fits %j because: %s', (fleet, template, why) => {
+  expect(choices(fleet, template)).toEqual([]);
+  expect(whyNothingFits(permittedByFleet(CATALOG, fleet, IN_EUROS), fleet, template)).toContain(why);
 });
 
 describe('unknownValues', () => {

@@ -54,7 +54,7 @@ test('kubectl get and nodefleet status show counts and cost', async () => {
   expect((await sandbox.nodefleet('status')).stdout).toMatch(
     /NodePool hetzner +Ready +3\/3 ready, 3 up to date +0\.024 EUR/,
   );
-  const { fleets } = JSON.parse((await sandbox.nodefleet('status', '-o', 'json')).stdout);
+  const { fleets } = JSON.parse((await sandbox.nodefleet('status', '-o=json')).stdout);
   expect(fleets).toMatchObject([{ name: 'hetzner', ready: true, hourlyCost: '0.024', pools: [{ readyNodes: 3 }] }]);
 });
 

@@ -1,0 +1,15 @@
+import { expect, it } from 'vitest';
+import { asAnnotations, purposeMarks } from '../../src/model/marks.js';
+import { desiredCount } from '../../src/state/pool-view.js';
+
+const joined = (name: string, replaces: string[] = []) => ({
+  metadata: { name, annotations: asAnnotations({ joinedAt: '2026-01-01T00:00:00Z', ...purposeMarks({}, replaces) }) },
+});
+
+it.each([
+  ['grows with what it adopts', [joined('a'), joined('b', ['long-gone'])], 2],
+  ['does not grow with a replacement for a node that it keeps after all', [joined('a'), joined('b', ['a'])], 1],
+  ['does not shrink with a loss', [], 1],
+])('a pool without replicas %s', (_, fleetNodes, count) => {
+  expect(desiredCount({ spec: {}, status: { desired: 1 } }, fleetNodes)).toBe(count);
+});
