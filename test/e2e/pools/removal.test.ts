@@ -23,7 +23,10 @@ describe.concurrent('draining', () => {
     await pool.pin(machine.name);
     await pool.protect(1, 1);
     await remove(pool, machine.name);
-    await pool.waitsFor('DrainBlocked', new RegExp(`pod default/${name} .*PodDisruptionBudget default/${name}`));
+    await pool.waitsFor(
+      'DrainBlocked',
+      new RegExp(`pod default/${pool.name} .*PodDisruptionBudget default/${pool.name}`),
+    );
     expect(await cordoned(pool)).toEqual([]);
 
     await sandbox.delete('PodDisruptionBudget', name);

@@ -116,7 +116,7 @@ describe('launches that never join', () => {
 
 describe('maxNodeAge', () => {
   const spec = { disruption: { maxNodeAge: '30d' } };
-  const expiry = (name: string) => expiresAt({ name, createdAt: 0 }, policyOf(spec, 1))!;
+  const expiry = (name: string) => expiresAt({ name, createdAt: 0 }, policyOf(spec, 1)) ?? NaN;
 
   it('spreads nodes of one age over the last tenth of it', () => {
     const days = several(200, ready).map(({ name }) => Math.ceil(expiry(name) / DAY));
