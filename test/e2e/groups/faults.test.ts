@@ -1,10 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { FRONTS } from '../../../src/sandbox/fronts/index.js';
 import { groupScenario } from '../../support/group-scenario.js';
 import { eventually, useSandbox } from '../../support/sandbox.js';
 import { conditionOf, namesOf } from '../../support/scenario.js';
 
-const CLOUDS = ['scaleway', 'yandex', 'azure'].filter((name) => FRONTS.some(({ provider }) => provider === name));
+const CLOUDS = ['scaleway', 'yandex', 'azure'];
 const OPERATOR = { args: ['--no-leader-election', '--inventory-interval', '2s', '--launch-grace', '5s'] };
 const sandbox = useSandbox({ operator: OPERATOR });
 
@@ -25,26 +24,6 @@ it("keeps a shared control plane's last node uncordoned, until another group has
 });
 
 describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
-  it('buys another offering after a stock-out that shows only later, and leaves no group behind', async (context) => {
-    const run = on(provider, 'sold');
-    const [{ type, zone }] = await run.start({ replicas: 1 });
-    sandbox.fault({ kind: 'sold-out', namePrefix: run.namePrefix, type, zone }, context);
-    await run.edit({ replicas: 3 });
-    const machines = await run.settled(3);
-    expect(machines.filter((machine) => machine.type === type && machine.zone === zone)).toHaveLength(1);
-    expect(run.launched()).toHaveLength(3);
-  });
-
-  it('deletes a group whose lost machine the cloud cannot replace', async (context) => {
-    const run = on(provider, 'hole');
-    const [lost] = await run.start({ replicas: 2, repair: { enabled: false } });
-    sandbox.fault({ kind: 'sold-out', namePrefix: run.namePrefix }, context);
-    sandbox.cloud.remove(lost.id);
-    await sandbox.delete('NodePool', run.name);
-    await run.gone();
-    expect(run.groups()).toEqual([]);
-  });
-
   it('repeats no write whose answer was lost', async (context) => {
     const run = on(provider, 'lost');
     sandbox.fault({ kind: 'lose-response', namePrefix: run.namePrefix }, context);
@@ -75,7 +54,8 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
 
   it('ends with the right count when a machine vanishes, and when someone grows the group', async () => {
     const run = on(provider, 'gone');
-    const [lost, kept] = await run.start({ replicas: 2, repair: { after: '5s' } });
+    // AKS leaves the replacement to us.
+    const [lost, kept] = await run.start({ replicas: 2, repair: provider === 'azure' ? { after: '1s' } : {} });
     sandbox.cloud.remove(lost.id);
     expect(ids(await run.replaced([lost], 2))).toContain(kept.id);
     expect(run.launched()).toHaveLength(3);
@@ -236,5 +216,28 @@ describe('when the operator is stopped', () => {
     await run.settled(104);
     expect(run.sizes().slice(earlier)).toEqual(['resize 104']);
     expect(run.launched()).toHaveLength(104);
+  });
+});
+
+// An offering that is set aside is so for every pool, which would move the other tests' nodes to new groups.
+describe.concurrent.for(CLOUDS)('when %s runs out', (provider) => {
+  it('buys another offering after a stock-out that shows only later, and leaves no group behind', async (context) => {
+    const run = on(provider, 'sold');
+    const [{ type, zone }] = await run.start({ replicas: 1 });
+    sandbox.fault({ kind: 'sold-out', namePrefix: run.namePrefix, type, zone }, context);
+    await run.edit({ replicas: 3 });
+    const machines = await run.settled(3);
+    expect(machines.filter((machine) => machine.type === type && machine.zone === zone)).toHaveLength(1);
+    expect(run.launched()).toHaveLength(3);
+  });
+
+  it('deletes a group whose lost machine the cloud cannot replace', async (context) => {
+    const run = on(provider, 'hole');
+    const [lost] = await run.start({ replicas: 2, repair: { enabled: false } });
+    sandbox.fault({ kind: 'sold-out', namePrefix: run.namePrefix }, context);
+    sandbox.cloud.remove(lost.id);
+    await sandbox.delete('NodePool', run.name);
+    await run.gone();
+    expect(run.groups()).toEqual([]);
   });
 });
