@@ -32,8 +32,7 @@ describeGroupCloud(sandbox, 'azure', [
   rotates('a zone', { constraints: { 'topology.kubernetes.io/zone': ['westeurope-3'] } }, { availabilityZones: ['3'] }),
   rotates('spot', { constraints: { 'karpenter.sh/capacity-type': ['spot'] } }, { scaleSetPriority: 'Spot' }),
   rotates('disk.size', { disk: { size: '200Gi' } }, { osDiskSizeGB: 200 }),
-  rotates('kubelet.maxPods', { kubelet: { maxPods: 50 } }, { maxPods: 50 }),
-  // That each of these rotates by itself is shown in test/providers/azure/fields.test.ts.
+  // Each of these and the remaining fields has a case of its own in test/providers/azure/fields.test.ts.
   rotates(
     'the azure block',
     {
