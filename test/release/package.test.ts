@@ -56,7 +56,8 @@ test.for(Object.entries(SOURCES))('installed from %s, it runs the example to Rea
   const shell = shellIn(folder);
   writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
   await shell(`npm install --no-audit --no-fund --prefer-offline '${await sourceOf(await snapshot())}'`);
-  expect(existsSync(join(folder, 'node_modules/typescript'))).toBe(false);
+  for (const unwanted of ['typescript', '@yandex-cloud'])
+    expect(existsSync(join(folder, 'node_modules', unwanted))).toBe(false);
   expect(await shell('node_modules/.bin/kubectl-nodefleet --help')).toContain('operator');
 
   writeFileSync(join(folder, 'automation.ts'), AUTOMATION);
@@ -77,7 +78,8 @@ test.for(Object.entries(SOURCES))('installed from %s, it runs the example to Rea
   const machines = await shell(`. sandbox/env
     { helm install nodefleet node_modules/nodefleet/deploy/helm -n nodefleet --take-ownership --dry-run=server
       kubectl apply -f node_modules/nodefleet/examples/hetzner.yaml -f pool.json
-      kubectl wait --for=condition=Ready --timeout=2m nfp/hetzner nfp/from-code; } >&2
+      kubectl apply -f node_modules/nodefleet/examples/yandex.yaml
+      kubectl wait --for=condition=Ready --timeout=2m nfp/hetzner nfp/from-code nfp/yandex; } >&2
     kubectl nodefleet sandbox cloud list -o json`);
-  expect(JSON.parse(machines)).toHaveLength(4);
+  expect(JSON.parse(machines)).toHaveLength(7);
 });
