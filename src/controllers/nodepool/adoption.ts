@@ -27,7 +27,7 @@ export function adoptable({ pool, strays, planning, fleet, fleetNodes }: PoolVie
     instance.group !== undefined &&
     fleetNodes.some(
       (each) =>
-        phaseOf(each) === 'READY' &&
+        !['MISSING', 'UNKNOWN', 'PROVISIONING'].includes(phaseOf(each)) &&
         !isLeaving(each) &&
         account.inventory.get(markOf(each, 'instanceId') ?? '') === 'gone',
     );

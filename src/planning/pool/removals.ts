@@ -129,6 +129,8 @@ function drainObstacle(node: PlanNode, state: PoolState): Problem | undefined {
   return barrier ?? (state.policy.drainTimeoutMs === undefined ? (doNotDisrupt ?? budget) : undefined);
 }
 
+const isLost = ({ joined, phase }: PlanNode) => joined && (phase === 'MISSING' || phase === 'UNKNOWN');
+
 function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Removals): void {
   const surplus = Math.min(sorted.keep.length - state.desired, MOST_CHANGES_PER_PLAN);
   if (surplus <= 0) return;
@@ -145,6 +147,8 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
   const leastMissed = byRanks<PlanNode>(
     (node) => node.joined,
     (node) => node.available,
+    // A node that was adopted a moment ago is not available yet either.
+    (node) => !isLost(node),
     (node) => !node.cordoned,
     (node) => state.inspect(node.name).hostsOperator,
     (node) => state.inspect(node.name).budget !== undefined,
@@ -155,7 +159,7 @@ function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Remov
     (node) => !staleness(node, state),
     (node) => node.name,
   );
-  const lost = sorted.keep.filter(({ joined, phase }) => joined && (phase === 'MISSING' || phase === 'UNKNOWN')).length;
+  const lost = sorted.keep.filter(isLost).length;
   const asked = surplus - gatedSurge(state, sorted);
   for (let removed = 0; removed < surplus; removed++) {
     const node = least(remaining, leastMissed);
