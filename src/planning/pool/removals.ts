@@ -129,7 +129,9 @@ function drainObstacle(node: PlanNode, state: PoolState): Problem | undefined {
   return barrier ?? (state.policy.drainTimeoutMs === undefined ? (doNotDisrupt ?? budget) : undefined);
 }
 
-const isLost = ({ joined, phase }: PlanNode) => joined && (phase === 'MISSING' || phase === 'UNKNOWN');
+/** An adopted node is UNKNOWN from its start, until it has a status. */
+const isLost = ({ joined, phase, phaseSince, createdAt }: PlanNode) =>
+  joined && (phase === 'MISSING' || (phase === 'UNKNOWN' && phaseSince > createdAt));
 
 function scaleDown({ state, sorted }: Situation, budget: Budget, removals: Removals): void {
   const surplus = Math.min(sorted.keep.length - state.desired, MOST_CHANGES_PER_PLAN);

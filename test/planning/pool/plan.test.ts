@@ -68,7 +68,7 @@ describe('sizing', () => {
     const lost = down('lost', phase, { phaseSince: NOW });
     expect(plan(2, [ready('a'), lost, booting('new')]).drains).toEqual([]);
     expect(plan(2, [ready('a'), lost, ready('new')]).drains).toEqual(['lost']);
-    const adopted = { ...ready('new'), phase: 'PROVISIONING', available: false, createdAt: NOW } as const;
+    const adopted = { ...ready('new'), phase: 'UNKNOWN', available: false, createdAt: NOW, phaseSince: NOW } as const;
     expect(plan(2, [ready('a'), lost, adopted]).drains).toEqual(['lost']);
     expect(plan(1, [ready('a'), lost, booting('new')]).drains).toEqual(['new', 'lost']);
   });
