@@ -8,6 +8,7 @@ import { commonStatus, nodeSummary, shortText, time } from './status.js';
 import { template } from './template.js';
 
 export const MAX_POOL_SIZE = 5000;
+export const MAX_POOLS = 500;
 export const LOWEST_WEIGHT = -1000;
 
 const spreadKey = z.enum([

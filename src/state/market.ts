@@ -9,6 +9,7 @@ import { type UnknownValue, unknownValues } from '../planning/constraints.js';
 import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
 import { type Allowance, withinLimits } from '../planning/limits.js';
 import { type Candidate, fittingTemplate, whyNothingFits } from '../planning/offering-choice.js';
+import { tooManyPools } from '../planning/pool/count.js';
 import type { Market } from '../planning/pool/types.js';
 import { launchVersion, versionProblem } from '../planning/version.js';
 import type { CloudView, FleetView } from './fleet-view.js';
@@ -67,6 +68,9 @@ export function viewMarket(
     const message = `Fleet ${pool.spec.fleet} is handed to Cloudfleet, which buys its machines; its pools launch nothing`;
     return closed({ reason: 'FleetHandedOver', message, stalled: true });
   }
+  const hasNodes = ({ metadata }: NodePool) => state.cluster.fleetNodes.byIndex('pool', metadata.name).length > 0;
+  const surplus = tooManyPools(pool, state.cluster.pools.list(), hasNodes);
+  if (surplus) return closed(surplus);
   const clouds = view.clouds.filter(
     ({ enabled, provider }) => enabled && (template.providers?.includes(provider) ?? true),
   );

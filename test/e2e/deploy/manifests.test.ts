@@ -38,6 +38,30 @@ test('every example and every manifest in the docs passes strict validation', as
   expect(stdout.trim().split('\n')).toHaveLength(all.flatMap(([, text]) => objectsIn(text)).length);
 });
 
+test('a pool at the limits is accepted, and one step past any of them is refused with its name', async () => {
+  const many = <T>(count: number, item: (index: number) => T) => Array.from({ length: count }, (_, at) => item(at));
+  const largest = (past = '') => {
+    const size = (name: string, limit: number) => limit + Number(name === past);
+    const template = {
+      preJoin: many(size('preJoin', 32), () => 'x'.repeat(size('preJoin[0]', 4096))),
+      labels: Object.fromEntries(many(size('labels', 64), (at) => [`label-${at}`, 'v'.repeat(63)])),
+      cloudTags: Object.fromEntries(many(size('cloudTags', 32), (at) => [`tag-${at}`, 'v'.repeat(255)])),
+      taints: many(size('taints', 32), (at) => ({ key: `taint-${at}`, effect: 'NoSchedule' })),
+      constraints: { 'node.kubernetes.io/instance-type': many(size('instance-type', 500), (at) => `type-${at}`) },
+    };
+    return poolOf('largest', { autoscaling: { max: size('autoscaling.max', 5000) }, template });
+  };
+  await sandbox.apply(largest());
+  for (const field of ['preJoin', 'preJoin[0]', 'labels', 'cloudTags', 'taints', 'instance-type', 'autoscaling.max'])
+    await expect(sandbox.apply(largest(field))).rejects.toThrow(`${field}: `);
+
+  await sandbox.apply(poolOf('scaled', { replicas: 5000 }));
+  const scaled = sandbox.patch('NodePool', 'scaled', { spec: { replicas: 5001 } }, 'scale');
+  await expect(scaled).rejects.toThrow('less than or equal to 5000');
+  const bloated = poolOf('bloated', { template: { revision: 'x'.repeat(4 * 2 ** 20) } });
+  expect((await dryRun('-', JSON.stringify(bloated))).stderr).toContain('limit is 3145728');
+});
+
 test.for([
   [{ replica: 3 }, 'unknown field "spec.replica"'],
   [{ template: { resources: { memory: '16GB' } } }, 'Kubernetes unit'],
