@@ -1,5 +1,6 @@
 // The gauges that describe Fleets and pools, read from the caches at each scrape.
 import type { Condition } from '../crds/status.js';
+import { MINUTE } from '../model/duration.js';
 import { parseQuantity } from '../model/quantity.js';
 import { type Allowance, LIMITED } from '../planning/limits.js';
 import { fleetAllowance, poolAllowance, spendingOf } from '../state/allowances.js';
@@ -7,6 +8,9 @@ import type { Context, Queues } from '../state/controller.js';
 import { viewFleet } from '../state/fleet-view.js';
 import { findStrays } from '../state/strays.js';
 import type { Sample } from '../telemetry/metrics.js';
+
+/** Long enough for any Prometheus to have read a deleted pool's last counts. */
+const COUNTS_KEPT_MS = 10 * MINUTE;
 
 type Owner = { fleet: string; pool: string };
 
@@ -38,6 +42,14 @@ export function reportGauges(context: Context, queues: Queues): void {
   metrics.gauge('limit', () => limitSamples(context, ({ limits }, key) => parseQuantity(limits[key])));
   metrics.gauge('limit_usage', () => limitSamples(context, ({ used }, key) => used[key]));
   metrics.gauge('queue_depth', () => Object.entries(queues).map(([queue, { depth }]) => [{ queue }, depth]));
+}
+
+export function expirePoolCounters({ cluster, metrics }: Pick<Context, 'cluster' | 'metrics'>): void {
+  cluster.pools.onChange((current, previous) => {
+    if (current) return;
+    const isGone = (pool: string) => pool === previous?.metadata.name && !cluster.pools.get(pool);
+    setTimeout(() => void metrics.forgetPools(isGone), COUNTS_KEPT_MS).unref();
+  });
 }
 
 function conditionSamples(owner: Owner, conditions: readonly Condition[] = []): Sample[] {

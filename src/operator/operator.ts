@@ -20,7 +20,7 @@ import { openState, type State, type StateOptions } from '../state/state.js';
 import { createLogger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { serveTelemetry } from '../telemetry/server.js';
-import { reportGauges } from './gauges.js';
+import { expirePoolCounters, reportGauges } from './gauges.js';
 import type { OperatorSettings } from './settings.js';
 
 /** How long calls that are under way get to finish at a stop. */
@@ -125,6 +125,7 @@ async function lead(
     ...groupController(context),
   };
   reportGauges(context, queues);
+  expirePoolCounters(context);
 
   const working = new AbortController();
   setMaxListeners(0, working.signal);

@@ -84,6 +84,12 @@ export class Metrics {
     });
   }
 
+  /** Drops the counts of the pools that `isGone` picks, or every name that a pool ever had would stay a series. */
+  async forgetPools(isGone: (pool: string) => boolean): Promise<void> {
+    for (const counter of [this.launches, this.launchFailures, this.disruptions] as Counter[])
+      for (const { labels } of (await counter.get()).values) if (isGone(String(labels.pool))) counter.remove(labels);
+  }
+
   async render(): Promise<{ contentType: string; body: string }> {
     return { contentType: this.#registry.contentType, body: await this.#registry.metrics() };
   }
