@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { operatorSettings } from '../operator/settings.js';
 import { stopSignal } from './exit.js';
@@ -9,6 +10,8 @@ export function addOperatorCommand(program: Command): void {
   addSettings(command, operatorSettings).action(async () => {
     const settings = readSettings(command, operatorSettings);
     const stop = stopSignal();
+    // V8 sizes its heap by the machine's memory, and on a large node lets garbage grow to several times what is live.
+    setFlagsFromString('--optimize-for-size');
     const { runOperator } = await import('../operator/operator.js');
     await runOperator(settings, VERSION, stop);
     // Work that outlasted the wind-down can no longer write, and must not keep the pod from ending.

@@ -15,6 +15,8 @@ export interface WorkQueueOptions {
   onReconcile?: (seconds: number, result: 'ok' | 'error') => void;
   /** Groups take turns, so that a large one does not starve a small one. */
   groupOf?: (key: string) => string;
+  /** The most that one group may run at once, which leaves room for the others. */
+  groupConcurrency?: number;
 }
 
 /** Runs `reconcile` for each key that is added: never twice at once, and once more if it was added meanwhile. */
@@ -25,6 +27,7 @@ export class WorkQueue {
   /** Keys that can start, by group, with the group whose turn it is first. */
   readonly #turns = new Map<string, Set<string>>();
   readonly #running = new Map<string, Promise<void>>();
+  readonly #runningByGroup = new Map<string, number>();
   readonly #timers = new Map<string, { at: number; timer: NodeJS.Timeout }>();
   readonly #failures = new Map<string, number>();
   #wake: (() => void) | undefined;
@@ -64,9 +67,9 @@ export class WorkQueue {
   async run(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => this.#wake?.(), { once: true });
     while (!signal.aborted) {
-      const key = this.#running.size < this.#options.concurrency ? this.#takeNext() : undefined;
-      if (key === undefined) await new Promise<void>((resolve) => (this.#wake = resolve));
-      else this.#start(key);
+      const next = this.#running.size < this.#options.concurrency ? this.#takeNext() : undefined;
+      if (next === undefined) await new Promise<void>((resolve) => (this.#wake = resolve));
+      else this.#start(next.key, next.group);
       // One start per turn of the event loop, so that watches and Lease renewals are served in between.
       await nextTurn();
     }
@@ -81,24 +84,33 @@ export class WorkQueue {
     this.#wake?.();
   }
 
-  #takeNext(): string | undefined {
+  #takeNext(): { key: string; group: string } | undefined {
     for (const [group, keys] of this.#turns) {
+      if (this.#runningByGroup.get(group) === (this.#options.groupConcurrency ?? Infinity)) continue;
       for (const key of keys) {
         keys.delete(key);
         this.#turns.delete(group);
         if (keys.size > 0) this.#turns.set(group, keys);
-        return key;
+        return { key, group };
       }
     }
     return undefined;
   }
 
-  #start(key: string): void {
+  #count(group: string, change: number): void {
+    const running = (this.#runningByGroup.get(group) ?? 0) + change;
+    if (running === 0) this.#runningByGroup.delete(group);
+    else this.#runningByGroup.set(group, running);
+  }
+
+  #start(key: string, group: string): void {
     this.#due.delete(key);
+    this.#count(group, 1);
     // Deferred, so that the key counts as running even if the reconcile adds it before its first await.
     const ended = Promise.resolve().then(async () => {
       await this.#reconcile(key);
       this.#running.delete(key);
+      this.#count(group, -1);
       if (this.#due.has(key)) this.#enqueue(key);
       this.#wake?.();
     });

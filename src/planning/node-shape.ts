@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Taint } from '../crds/fields.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import { LABELS, MANAGED_ANNOTATION, TAINTS } from '../crds/names.js';
+import { memoized } from '../model/collections.js';
 import type { Node, NodeTaint } from '../model/kubernetes.js';
 import { labelsOfNode } from './constraints.js';
 
@@ -40,13 +41,14 @@ const managedSchema = z.object({
 });
 type Managed = z.infer<typeof managedSchema>;
 
-export function managedOn(node: Node): Managed | undefined {
+export const managedOn = memoized((node: Node): Managed | undefined => {
+  const text = node.metadata.annotations?.[MANAGED_ANNOTATION];
   try {
-    return managedSchema.parse(JSON.parse(node.metadata.annotations?.[MANAGED_ANNOTATION] ?? ''));
+    return text === undefined ? undefined : managedSchema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }
-}
+});
 
 export interface NodeShape {
   fleetNode: string;

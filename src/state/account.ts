@@ -46,7 +46,7 @@ export class Account {
   readonly #reader: MachineProvider | ManagedGroups;
   readonly #catalogs = new Map<string, CatalogCache>();
   readonly #regions = new Set<string>();
-  readonly #watched = new Map<string, { ref: InstanceRef; why: string; since: number }>();
+  readonly #watched = new Map<string, { ref: InstanceRef; why: string; since: number; changed?: boolean }>();
   readonly #lister: Repeater;
   readonly #poller: Repeater;
   #listedRegions: ReadonlySet<string> | undefined;
@@ -54,7 +54,11 @@ export class Account {
 
   constructor(options: AccountOptions) {
     this.#options = options;
-    this.inventory = new Inventory(options.onMachine);
+    this.inventory = new Inventory((name) => {
+      const watched = this.#watched.get(name);
+      if (watched) watched.changed = true;
+      options.onMachine(name);
+    });
     const { provider } = options;
     this.#reader = 'rules' in provider ? new ManagedGroups(provider, this.inventory, options) : provider;
     this.#lister = new Repeater(options.signal, () => this.#list());
@@ -116,12 +120,15 @@ export class Account {
     return seen;
   }
 
-  /** Polls a machine, ever more slowly while `why` stays the same. Without a `why`, stops. */
+  /**
+   * Polls a machine, ever more slowly while `why` stays the same. Without a `why`, stops. One that has changed is left out
+   * until this is called again, so that machines which wait their turn in a long queue cost no requests.
+   */
   watch(ref: InstanceRef, why: string | undefined): void {
     if (why === undefined) return void this.#watched.delete(ref.name);
     const before = this.#watched.get(ref.name);
     this.#watched.set(ref.name, { ref, why, since: before?.why === why ? before.since : Date.now() });
-    if (before?.why !== why) this.#poller.within(QUICKEST_POLL_MS);
+    if (before?.why !== why || before.changed) this.#poller.within(QUICKEST_POLL_MS);
   }
 
   forget(name: string): void {
@@ -143,7 +150,7 @@ export class Account {
   }
 
   async #poll(): Promise<number | undefined> {
-    const watched = [...this.#watched.values()];
+    const watched = [...this.#watched.values()].filter(({ changed }) => !changed);
     if (watched.length === 0) return undefined;
     const readAt = Date.now();
     const instances = await this.#noteFailure(this.#reader.poll(watched.map(({ ref }) => ref)));

@@ -4,7 +4,7 @@ import { findCondition } from '../crds/status.js';
 import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { EventRecorder } from '../kube/events.js';
-import { WorkQueue } from '../kube/work-queue.js';
+import { WorkQueue, type WorkQueueOptions } from '../kube/work-queue.js';
 import { asAnnotations, type MarkChanges } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -30,7 +30,7 @@ const STALE_RETRY_MS = 500;
 /** A queue whose reconciles wait while the caches are stale, and are logged and timed. */
 export function controllerQueue(
   { cluster, logger, metrics }: Context,
-  options: { name: string; concurrency: number; groupOf?: (key: string) => string; evenIfStale?: boolean },
+  options: Pick<WorkQueueOptions, 'name' | 'concurrency' | 'groupOf' | 'groupConcurrency'> & { evenIfStale?: boolean },
   reconcile: (key: string) => Promise<RecheckAt>,
 ): WorkQueue {
   return new WorkQueue({

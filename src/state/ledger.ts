@@ -1,6 +1,11 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import { ApiError } from '../kube/api-error.js';
+import { getOrCreate } from '../model/collections.js';
 import type { MarkChanges } from '../model/marks.js';
+
+/** A plan may hold hundreds of writes. Sent at once, they would stand in line before every other pool's. */
+const IN_FLIGHT_PER_POOL = 4;
 
 interface Entry {
   pool: string;
@@ -17,18 +22,24 @@ interface Entry {
  */
 export class Ledger {
   readonly #entries = new Map<string, Entry>();
+  readonly #lines = new Map<string, LimitFunction>();
   readonly #unlaunched = new Set<string>();
 
   /** `send` must be safe to repeat, and must put its result in the cache. */
   async write(name: string, entry: Entry): Promise<void> {
     this.#entries.set(name, entry);
+    const line = getOrCreate(this.#lines, entry.pool, () => pLimit(IN_FLIGHT_PER_POOL));
     try {
-      await entry.send();
+      await line(entry.send);
       this.#entries.delete(name);
     } catch (error) {
       if (error instanceof ApiError && error.status < 500) this.#entries.delete(name);
       throw error;
     }
+  }
+
+  forget(pool: string): void {
+    this.#lines.delete(pool);
   }
 
   /** Repeats a pool's writes whose outcome is unknown. A pool is not planned again until this succeeds. */

@@ -54,6 +54,21 @@ test('keys wait for run(), merge, and never run twice at once or past the concur
   expect(queue.depth).toBe(0);
 });
 
+test('a group keeps to its share, and leaves the rest to others', async () => {
+  const finish = {};
+  const options = { concurrency: 3, groupConcurrency: 2, groupOf: (key) => key[0] };
+  const { queue, started, run } = setUp((key) => new Promise((resolve) => (finish[key] = resolve)), options);
+  void run();
+  for (const key of ['a1', 'a2', 'a3']) queue.add(key);
+  await turns();
+  queue.add('b1');
+  await turns();
+  expect(started).toEqual(['a1', 'a2', 'b1']);
+  finish['a1']();
+  await turns();
+  expect(started.at(-1)).toBe('a3');
+});
+
 test('the soonest timer wins, and a very long one does not fire at once', async () => {
   const { queue, started, run } = setUp((key) => (key === 'far' ? { requeueAfterMs: 2 ** 40 } : undefined));
   void run();

@@ -48,11 +48,12 @@ describe('Account', () => {
   });
 
   function open(machines = [machine()]) {
-    const cloud = { down: false, lists: 0, catalog: { offerings: [offeringOf()] } as Catalog };
+    const cloud = { down: false, lists: 0, polls: 0, catalog: { offerings: [offeringOf()] } as Catalog };
     const answer = <T>(value: T) => (cloud.down ? Promise.reject(new Error('down')) : Promise.resolve(value));
     const provider = {
       offerings: () => answer(cloud.catalog),
       inventory: () => answer(machines).finally(() => cloud.lists++),
+      poll: () => answer(machines).finally(() => cloud.polls++),
     };
     const stop = new AbortController();
     onTestFinished(() => stop.abort());
@@ -60,6 +61,20 @@ describe('Account', () => {
     const times = { inventoryInterval: 30 * SECOND, unknownGrace: MINUTE };
     return { cloud, account: new Account({ name: 'hetzner', provider, signal: stop.signal, ...times, ...listeners }) };
   }
+
+  it('polls a machine that has changed no more until it is looked at', async () => {
+    const machines = [machine('pending')];
+    const { cloud, account } = open(machines);
+    const look = () => account.watch({ ...machine(), name: 'n' }, 'starting');
+    await vi.advanceTimersByTimeAsync(SECOND);
+    look();
+    machines[0] = machine('stopped');
+    await vi.advanceTimersByTimeAsync(10 * SECOND);
+    expect([cloud.polls, account.inventory.get('1')]).toEqual([1, machine('stopped')]);
+    look();
+    await vi.advanceTimersByTimeAsync(10 * SECOND);
+    expect(cloud.polls).toBeGreaterThan(2);
+  });
 
   it('keeps its machines through an outage, and is unreadable only past the grace', async () => {
     const { cloud, account } = open();

@@ -31,6 +31,16 @@ describe('Ledger', () => {
     expect([sent, ledger.reservations('prod')]).toEqual([sends, []]);
   });
 
+  it("reserves all of a large plan at once, and lets another pool's write pass it", async () => {
+    const ledger = new Ledger();
+    let sent = 0;
+    const send = () => new Promise(() => sent++);
+    for (let index = 0; index < 200; index++) void ledger.write(`n${index}`, { pool: 'large', reserves, send });
+    expect(ledger.reservations('prod')).toHaveLength(200);
+    await ledger.write('other', { pool: 'small', reserves, send: () => Promise.resolve() });
+    expect(sent).toBe(4);
+  });
+
   it('vouches once that no launch was sent', () => {
     const ledger = new Ledger();
     ledger.noteUnlaunched('n');

@@ -24,7 +24,9 @@ export function fleetController(context: Context, sweepCap: number): Queues {
     reconcile(context, sweeper, name),
   );
 
-  const soon = (fleet: string | undefined) => fleet !== undefined && queue.addAfter(fleet, GATHER_MS);
+  // A look takes time in proportion to the Fleet, so a larger one gathers more changes into each.
+  const soon = (fleet: string | undefined) =>
+    fleet !== undefined && queue.addAfter(fleet, GATHER_MS + (cluster.fleets.get(fleet)?.status?.replicas ?? 0));
   const allSoon = () => cluster.fleets.list().forEach(({ metadata }) => soon(metadata.name));
   const all = () => cluster.fleets.list().forEach(({ metadata }) => queue.add(metadata.name));
   cluster.fleets.onChange((current, previous) => {

@@ -4,7 +4,8 @@ import { isLeaving, ownerOf } from '../../state/cluster.js';
 import { type Context, controllerQueue, type Queues } from '../../state/controller.js';
 import { FleetNodeReconciler } from './reconciler.js';
 
-const CONCURRENCY = 48;
+/** One pool takes a part only, so that the API server and the queue have room for another's nodes at once. */
+const SHARES = { concurrency: 48, groupConcurrency: 12 };
 
 /** A queue for each cloud, so that one that is slow to answer holds up no other. */
 export function fleetNodeController(context: Context): Queues {
@@ -14,9 +15,7 @@ export function fleetNodeController(context: Context): Queues {
   const queues: Queues = Object.fromEntries(
     PROVIDER_NAMES.map((provider) => `fleetnode-${provider}`).map((name) => [
       name,
-      controllerQueue(context, { name, concurrency: CONCURRENCY, groupOf, evenIfStale: true }, (key) =>
-        reconciler.reconcile(key),
-      ),
+      controllerQueue(context, { name, ...SHARES, groupOf, evenIfStale: true }, (key) => reconciler.reconcile(key)),
     ]),
   );
   const add = (fleetNode: FleetNode | undefined) =>

@@ -18,11 +18,14 @@ import { FLEET_NODES, NODE_POOLS } from '../../state/resources.js';
 /** Without vowels, so that a name spells no word. */
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 
+/** The launches of a larger plan share one Event. Each Event is a write, and nobody reads thousands. */
+const MOST_LAUNCH_EVENTS = 10;
+
 export async function act(context: Context, view: PoolView, plan: PoolPlan): Promise<void> {
   const deletions = new Set(plan.deletions);
   context.recommendations.take(view.pool.metadata.name, plan.postponed);
   await allDone([
-    ...plan.launches.map((launch) => order(context, view, launch)),
+    ...plan.launches.map((launch, index) => order(context, view, launch, companyOf(plan, index))),
     ...markChanges(view, plan).map(([fleetNode, marks]) => mark(context, view, plan, fleetNode, marks)),
     ...view.fleetNodes
       .filter(({ metadata }) => deletions.has(metadata.name))
@@ -35,7 +38,13 @@ export async function allDone(writes: Promise<unknown>[]): Promise<undefined> {
   for (const result of await Promise.allSettled(writes)) if (result.status === 'rejected') throw result.reason;
 }
 
-async function order(context: Context, { pool, fleet }: PoolView, launch: Launch): Promise<void> {
+/** How many other launches this one's Event stands for, or undefined if it has none. */
+function companyOf({ launches }: PoolPlan, index: number): number | undefined {
+  if (launches.length <= MOST_LAUNCH_EVENTS) return 0;
+  return index === 0 ? launches.length - 1 : undefined;
+}
+
+async function order(context: Context, { pool, fleet }: PoolView, launch: Launch, company?: number): Promise<void> {
   const { candidate, replaces, order: ordered } = launch;
   if (!fleet) return;
   const suffix = Array.from({ length: 6 }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]).join('');
@@ -49,8 +58,9 @@ async function order(context: Context, { pool, fleet }: PoolView, launch: Launch
   const why = replaces
     ? `to replace ${replaces.node} (${replaces.cause}: ${replaces.detail})`
     : (ordered?.detail ?? 'because the pool is short of nodes');
-  const message = `Launching ${name}, a ${spec.instanceType} in ${spec.zone} on ${spec.provider}, ${why}`;
-  context.events.record(NODE_POOLS, pool, { type: 'Normal', reason: 'Launching', message });
+  const more = company ? `; and ${company} more nodes` : '';
+  const message = `Launching ${name}, a ${spec.instanceType} in ${spec.zone} on ${spec.provider}, ${why}${more}`;
+  if (company !== undefined) context.events.record(NODE_POOLS, pool, { type: 'Normal', reason: 'Launching', message });
   context.metrics.launches.inc({
     fleet: spec.fleet,
     pool: spec.pool,

@@ -26,6 +26,7 @@ async function reconcile(context: Context, status: PoolStatusWriter, name: strin
   const pool = await withFinalizer(context, context.cluster.pools.get(name));
   if (!pool) {
     status.forget(name);
+    context.ledger.forget(name);
     return releaseDeletedNodes(context, name);
   }
 

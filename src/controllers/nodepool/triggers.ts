@@ -17,17 +17,20 @@ function isUnsettled(pool: NodePool | undefined): pool is NodePool {
 
 export function watchForPools({ cluster, clouds, controlPlane, recommendations }: Context, queue: WorkQueue): void {
   // A plan takes time in proportion to the pool, so a larger pool gathers more changes into each.
-  const soon = (pool: string | undefined) => {
-    if (pool !== undefined) queue.addAfter(pool, 10 + (cluster.pools.get(pool)?.status?.replicas ?? 0) / 5);
+  const soon = (pool: string | undefined, leastMs = 10) => {
+    if (pool !== undefined) queue.addAfter(pool, leastMs + (cluster.pools.get(pool)?.status?.replicas ?? 0) / 2);
   };
   const all = () => cluster.pools.list().forEach(({ metadata }) => queue.add(metadata.name));
   const unsettled = (pools: readonly (NodePool | undefined)[]) => {
-    for (const { metadata } of pools.filter(isUnsettled)) queue.addAfter(metadata.name, LOAD_CHANGE_DELAY_MS);
+    for (const { metadata } of pools.filter(isUnsettled)) soon(metadata.name, LOAD_CHANGE_DELAY_MS);
   };
 
   cluster.pools.onChange((current, previous) => {
     const pool = current ?? previous;
-    if (pool) queue.add(pool.metadata.name);
+    if (pool && current?.metadata.generation !== previous?.metadata.generation) queue.add(pool.metadata.name);
+    else soon(pool?.metadata.name);
+    // Its place may be the one that another pool waits for.
+    if (!current) unsettled(cluster.pools.list());
     const dependants = cluster.pools
       .list()
       .filter(({ spec, metadata }) => spec.disruption?.dependsOn ?? metadata.deletionTimestamp);

@@ -57,8 +57,10 @@ export class HetznerProvider implements MachineProvider {
     for (const batch of batches(refs, NAMES_PER_CALL)) {
       listed.push(...(await this.#listOurs(`${TAGS.node} in (${batch.map(({ name }) => tagValue(name)).join(',')})`)));
     }
+    const byId = new Map(listed.map((instance) => [instance.id, instance]));
+    const byName = new Map(listed.map((instance) => [instance.name, instance]));
     const sightings = refs.map((ref) => {
-      const instance = listed.find(({ id, name }) => (ref.id === undefined ? name === ref.name : id === ref.id));
+      const instance = ref.id === undefined ? byName.get(ref.name) : byId.get(ref.id);
       return { ref, instance, actions: instance?.state === 'running' ? [] : actionIds(ref) };
     });
     const failures = await this.#failedActions(sightings.flatMap(({ actions }) => actions));

@@ -40,7 +40,7 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine]; groupWrite
   readonly calls: Record<string, { reads: number; writes: number }> = {};
   /** By provider, for the clouds that have managed groups. */
   readonly clusters = new Map<string, ManagedCluster>();
-  readonly unthrottled: boolean;
+  unthrottled: boolean;
   /** The sandbox sets these two from its control plane. */
   kubernetesVersion = '1.34.1';
   occupancy: (machine: Machine) => Occupancy = () => ({ pods: 0, cordoned: false });

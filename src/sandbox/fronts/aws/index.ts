@@ -1,4 +1,5 @@
 import { getOrCreate } from '../../../model/collections.js';
+import type { SimulatedCloud } from '../../cloud/cloud.js';
 import type { Front } from '../../cloud/front.js';
 import { serveFront, type Route } from '../../cloud/http-front.js';
 import { RateLimit } from '../../cloud/rate-limit.js';
@@ -19,7 +20,7 @@ const BUCKETS: Record<string, [number, number]> = {
 };
 
 /** AWS keeps a bucket for each action in each region. */
-function metered(routes: Route[]): Route[] {
+function metered(cloud: SimulatedCloud, routes: Route[]): Route[] {
   const limits = new Map<string, RateLimit>();
   function take(request: HttpRequest): boolean {
     const action = actionOf(request);
@@ -29,7 +30,7 @@ function metered(routes: Route[]): Route[] {
   return routes.map((route) => ({
     ...route,
     handle(request) {
-      if (!take(request)) throw new Refusal('throttled');
+      if (!cloud.unthrottled && !take(request)) throw new Refusal('throttled');
       return route.handle(request);
     },
   }));
@@ -49,7 +50,7 @@ export const awsFront: Front = {
     ];
     const server = await serveFront(cloud, {
       provider: PROVIDER,
-      routes: cloud.unthrottled ? routes : metered(routes),
+      routes: metered(cloud, routes),
       authorized: (request) => identities.authorized(request),
       refuse,
       noSuchRoute: (request) => errorAnswer(new ApiError('InvalidAction', 'The sandbox has no such action'), request),
