@@ -1,9 +1,12 @@
-/** Data files that a benchmark may use. Each also runs without them. */
+/** What a benchmark may be given. Each also runs without any. */
 export interface Inputs {
   /** A catalog file, as `nodefleet sandbox up --catalog` takes. */
   catalog?: string;
   /** A CSV file of pod requests. */
   pods?: string;
+  /** Another size for a long benchmark, and another length for the soak. */
+  nodes?: number;
+  minutes?: number;
 }
 
 export interface Figure {

@@ -1,0 +1,92 @@
+// Half an hour of pools that come, change and go, on every cloud. Whatever the operator fails to let go of shows as growth.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PROVIDER_NAMES } from '../src/crds/clouds/index.js';
+import { MINUTE, SECOND } from '../src/model/duration.js';
+import { MIB } from '../src/model/quantity.js';
+import { deploymentOf } from '../test/support/manifests.js';
+import type { Figure, Inputs } from './benchmark.js';
+import { applyExampleFleets } from './examples.js';
+import { scrape } from './meter.js';
+import { grow, type Rig, startRig, until } from './rig.js';
+
+const ROUND_MS = 20 * SECOND;
+const POLL_MS = 500;
+const PROBE = new URL('soak-probe.js', import.meta.url);
+
+/** How much each may grow from the third quarter to the last. What is remembered on purpose fills in the first half. */
+const FLAT = {
+  heap: { unit: 'MiB', atMost: 1 },
+  'sockets and files': { unit: '', atMost: 5 },
+  timers: { unit: '', atMost: 20 },
+  'metric series': { unit: '', atMost: 20 },
+};
+type Sample = Record<keyof typeof FLAT, number>;
+
+export async function* soak({ minutes = 30 }: Inputs): AsyncIterable<Figure> {
+  const rig = await startRig({}, { env: { NODE_OPTIONS: `--expose-gc --import=${PROBE.href}` } });
+  try {
+    await applyExampleFleets(rig);
+    const samples: Sample[] = [];
+    const lives: Promise<unknown>[] = [];
+    const failures: unknown[] = [];
+    const startedAt = Date.now();
+    for (let round = 0; round < (minutes * MINUTE) / ROUND_MS; round++) {
+      const fleet = PROVIDER_NAMES[round % PROVIDER_NAMES.length];
+      lives.push(lifeOfPool(rig, `churn-${round}`, fleet).catch((error) => failures.push(error)));
+      await sleep(startedAt + (round + 1) * ROUND_MS - Date.now());
+      if (failures.length > 0) throw failures[0];
+      samples.push(await sample(rig));
+    }
+    await Promise.race([Promise.all(lives), sleep(5 * MINUTE, undefined, { ref: false })]);
+    if (failures.length > 0) throw failures[0];
+
+    const launches = rig.cloud.history.filter(({ event }) => event === 'launched').length;
+    yield { what: `machines launched by ${lives.length} pools in ${minutes} minutes`, value: launches, unit: '' };
+    yield { what: 'machines left', value: rig.cloud.machines('churn-').length, unit: '', atMost: 0 };
+    yield { what: 'pools left', value: (await rig.list('NodePool')).length, unit: '', atMost: 0 };
+    for (const [name, target] of Object.entries(FLAT)) {
+      const floors = floorsByQuarter(samples.map((each) => each[name]));
+      const what = `${name}, least in each quarter ${floors.map((floor) => Number(floor.toFixed(1))).join(', ')}; last growth`;
+      yield { what, value: floors[3] - floors[2], ...target };
+    }
+  } finally {
+    await rig.stop();
+  }
+}
+
+/** Work in progress comes and goes, and a leak lifts the floor. */
+function floorsByQuarter(values: number[]): number[] {
+  const quarter = values.length / 4;
+  return [0, 1, 2, 3].map((index) => Math.min(...values.slice(index * quarter, (index + 1) * quarter)));
+}
+
+/** It grows, takes a workload, has a node replaced, shrinks, rolls and is deleted. */
+async function lifeOfPool(rig: Rig, name: string, fleet: string): Promise<void> {
+  const machines = () => rig.cloud.machines().filter(({ tags }) => tags['nodefleet-pool'] === name);
+  const becomes = (holds: () => boolean | Promise<boolean>) => until(rig, holds, POLL_MS);
+  const resize = (replicas: number, revision: string) => grow(rig, name, replicas, { fleet, template: { revision } });
+
+  await resize(4, 'first');
+  await rig.apply(deploymentOf(name, 4));
+  await becomes(async () => (await rig.get('Deployment', name)).status.availableReplicas === 4);
+  const [{ metadata }] = await rig.list('FleetNode', { labelSelector: `nodefleet.dev/pool=${name}` });
+  await rig.delete('FleetNode', metadata.name);
+  await becomes(async () => !(await rig.get('FleetNode', metadata.name)));
+  await resize(2, 'first');
+  const old = machines();
+  await resize(2, 'second');
+  await becomes(() => old.every(({ state }) => state === 'removed'));
+  await rig.delete('Deployment', name);
+  await rig.delete('NodePool', name);
+  await becomes(async () => !(await rig.get('NodePool', name)));
+}
+
+async function sample({ operator }: Rig): Promise<Sample> {
+  const probes = () => operator.log().match(/^\{"msg":"probe".*\n/gm) ?? [];
+  const index = probes().length;
+  operator.signal('SIGUSR2');
+  const { heapBytes, timers } = JSON.parse(await operator.until(() => probes()[index]));
+  const series = await scrape(operator);
+  const open = series.get('process_open_fds') ?? NaN;
+  return { heap: heapBytes / MIB, 'sockets and files': open, timers, 'metric series': series.size };
+}
