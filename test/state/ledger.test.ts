@@ -11,7 +11,7 @@ describe('Ledger', () => {
   it('reserves in the same tick, for that Fleet alone, until the write is stored', async () => {
     const ledger = new Ledger();
     const written = ledger.write('n', { pool: 'web', reserves, send: () => Promise.resolve() });
-    expect([ledger.reservations('prod'), ledger.reservations('other')]).toEqual([[['n', reserves]], []]);
+    expect([ledger.reservations('prod'), ledger.reservations('other')]).toEqual([[['n', reserves, {}]], []]);
     await written;
     expect(ledger.reservations('prod')).toEqual([]);
   });
