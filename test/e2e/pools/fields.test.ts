@@ -44,7 +44,7 @@ describe.concurrent('what is bought', () => {
     const hetzner = { credentialsSecretRef: { name: 'hetzner' }, networks: [7], firewalls: [8], sshKeys: [9] };
     const [{ request }] = await scenario(sandbox, name).start({ replicas: 1, template: { publicIP } }, { hetzner });
     expect(request).toMatchObject({ ...expected, networks: [7] });
-    expect(request.ssh_keys.map(String)).toEqual(['9']);
+    expect(request.ssh_keys).toEqual(['ssh_key-9']);
   });
 
   test('kubelet settings reach the Node', async () => {
