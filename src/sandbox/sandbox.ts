@@ -27,6 +27,8 @@ export interface SandboxOptions {
   bootDelayMs?: number | undefined;
   heartbeatMs?: number | undefined;
   unthrottled?: boolean | undefined;
+  /** The audit log also holds each write's request and answer, Secrets included. */
+  auditBodies?: boolean;
   /** Aborts the start. */
   signal?: AbortSignal;
 }
@@ -85,7 +87,7 @@ async function assemble(options: SandboxOptions, ending: AbortController, atStop
   const programs = await findPrograms({ ...options, signal });
 
   const onCrash = (error: Error) => ending.abort(error);
-  const controlPlane = await ControlPlane.prepare({ paths, programs, heartbeatMs, signal, onCrash });
+  const controlPlane = await ControlPlane.prepare({ ...options, paths, programs, heartbeatMs, signal, onCrash });
   atStop(() => controlPlane.stop());
   controlPlane.startEtcd();
   await controlPlane.startApiServer();

@@ -34,7 +34,7 @@ const LEAST_TIME_TO_FAIL_MS = 100;
  * The truth behind every front. `machines`, `machine` and `history` tell it as it is;
  * `visible` and `page` tell it as the cloud's API would, faults included.
  */
-export class SimulatedCloud extends EventEmitter<{ change: [Machine]; groupWrite: [GroupWrite] }> {
+export class SimulatedCloud extends EventEmitter<{ change: [Machine]; write: [Subject]; groupWrite: [GroupWrite] }> {
   readonly faults = new Faults();
   readonly history: HistoryEntry[] = [];
   readonly calls: Record<string, { reads: number; writes: number }> = {};
@@ -90,6 +90,7 @@ export class SimulatedCloud extends EventEmitter<{ change: [Machine]; groupWrite
     if (overLimit || this.faults.strike('throttle', subject)) throw new Refusal('throttled');
     if (access === 'read' && this.faults.strike('throttle-reads', subject)) throw new Refusal('throttled');
     if (this.faults.strike(`fail-${access}s`, subject)) throw new Refusal('unavailable');
+    if (access === 'write') this.emit('write', subject);
     const result = act();
     if (access === 'write' && this.faults.strike('lose-response', subject)) throw new LostResponse();
     return result;

@@ -14,17 +14,19 @@ import { freePorts } from './ports.js';
 const USERS = ['admin', 'sandbox', 'kubelets', 'kube-controller-manager', 'kube-scheduler'] as const;
 type User = (typeof USERS)[number];
 
-const AUDIT_POLICY = {
+const auditPolicy = (level: 'Metadata' | 'RequestResponse') => ({
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
   omitStages: ['RequestReceived'],
-  rules: [{ level: 'Metadata', verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] }],
-};
+  omitManagedFields: true,
+  rules: [{ level, verbs: ['create', 'update', 'patch', 'delete', 'deletecollection'] }],
+});
 
 export interface ControlPlaneOptions {
   paths: Paths;
   programs: Programs;
   heartbeatMs: number;
+  auditBodies?: boolean | undefined;
   signal: AbortSignal;
   /** Called when a program ends that was not told to. */
   onCrash: (error: Error) => void;
@@ -50,7 +52,7 @@ export class ControlPlane {
     const plane = new ControlPlane(options, ports, pki['ca.crt']);
     const files = {
       ...pki,
-      'audit-policy.json': JSON.stringify(AUDIT_POLICY),
+      'audit-policy.json': JSON.stringify(auditPolicy(options.auditBodies ? 'RequestResponse' : 'Metadata')),
       'tokens.csv': USERS.map((user) => `${plane.#token(user)},${user},${user},system:masters\n`).join(''),
     };
     for (const [name, content] of Object.entries(files)) writeFileSync(plane.#file(name), content, { mode: 0o600 });

@@ -1,0 +1,71 @@
+// Promises 5 and 6: how much is bought.
+import { existsAt, hasRole, type Json, type Life, mark, type Violation } from './evidence.js';
+import type { Study } from './history.js';
+
+/** The pool's count, and then a single node twice. */
+const RETRIES = 2;
+
+export function* limitsAreHard(run: Study): Iterable<Violation> {
+  for (const life of run.ours.filter((each) => !isRefill(run, each))) {
+    const at = life.launchedAt;
+    const orderedAt = earliestOrder(run, life);
+    // A Fleet's limits are summed over the pools that it has.
+    const counted = run.ours.filter(
+      (other) =>
+        existsAt(other, at) && !isRefill(run, other) && [orderedAt, at].every((time) => run.pools.at(other.pool, time)),
+    );
+    for (const [owner, history] of [
+      ['fleet', run.fleets],
+      ['pool', run.pools],
+    ] as const) {
+      const specs = history.inForce(life[owner], orderedAt, at).map(({ spec }) => spec);
+      for (const key of ['nodes', 'cpu', 'hourlyCost'] as const) {
+        const limit = Math.max(...specs.map(({ limits }) => Number(limits?.[key] ?? Infinity)));
+        const total = counted
+          .filter((other) => other[owner] === life[owner])
+          .reduce((sum, { size }) => sum + size[key], 0);
+        if (total > limit + 1e-6)
+          yield {
+            at,
+            about: [life.fleet],
+            what: `machine ${life.id} took ${key} of ${owner} ${life[owner]} to ${total}, past ${limit}`,
+          };
+      }
+    }
+  }
+}
+
+/** A launch counts from when it is ordered, and a limit that is lowered after that does not call it off. */
+function earliestOrder({ fleetNodes }: Study, { fleet, launchedAt }: Life): number {
+  const isOpen = (each: Json) => each.spec.fleet === fleet && !mark(each, 'instance-id');
+  const open = fleetNodes.allAt(launchedAt).filter(isOpen);
+  return Math.min(launchedAt, ...open.map(({ metadata }) => fleetNodes.of(metadata.name)[0].write.at));
+}
+
+/** A managed group replaces a machine that vanishes, without being asked. */
+function isRefill({ ours }: Study, { group, launchedAt }: Life): boolean {
+  const wentJustBefore = ({ removedAt = Infinity }: Life) => removedAt <= launchedAt && launchedAt - removedAt < 1000;
+  return group !== undefined && ours.some((other) => other.group === group && other.lost && wentJustBefore(other));
+}
+
+export function* noRunaway({ ours, pools, restores, stormAt }: Study): Iterable<Violation> {
+  const doomed = ours.filter(
+    ({ pool, launchedAt, lost }) =>
+      !lost && (hasRole(pool, 'never-joins') || (hasRole(pool, 'bad-rollout') && launchedAt > stormAt)),
+  );
+  for (const { id, pool, launchedAt: at } of doomed) {
+    const kin = doomed.filter((other) => other.pool === pool && other.launchedAt <= at);
+    // A restore drops the status, and with it the count of failures.
+    const tries = 1 + restores.filter((restoredAt) => restoredAt < at).length;
+    const isRollout = hasRole(pool, 'bad-rollout');
+    const replicas = pools.of(pool)[0].object.spec.replicas;
+    if (kin.length > tries * (isRollout ? 1 : replicas + RETRIES))
+      yield { at, about: [pool], what: `${id} is machine ${kin.length} of ${pool} that will never join` };
+    if (isRollout && kin.filter((other) => existsAt(other, at)).length > 1)
+      yield {
+        at,
+        about: [pool],
+        what: `the rollout of ${pool} has a second new machine, ${id}, before the first has joined`,
+      };
+  }
+}
