@@ -1,4 +1,4 @@
-import { FINALIZER } from '../../crds/names.js';
+import { FINALIZER, LABELS } from '../../crds/names.js';
 import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
 import { writeStatus } from '../../kube/status-writer.js';
 import { soonest } from '../../model/collections.js';
@@ -9,6 +9,7 @@ import { viewFleet } from '../../state/fleet-view.js';
 import { FLEETS } from '../../state/resources.js';
 import { findStrays } from '../../state/strays.js';
 import { keepAutoPool } from './auto-pool.js';
+import { DeadNodeSweeper, isDownAndUnclaimed } from './dead-nodes.js';
 import { setAsideStatuses } from './set-asides.js';
 import { fleetStatus } from './status.js';
 import { Sweeper } from './sweep.js';
@@ -17,11 +18,16 @@ import { Sweeper } from './sweep.js';
 const RESYNC_MS = MINUTE;
 const GATHER_MS = 250;
 
+interface Sweepers {
+  machines: Sweeper;
+  nodes: DeadNodeSweeper;
+}
+
 export function fleetController(context: Context, sweepCap: number): Queues {
   const { cluster, clouds, controlPlane } = context;
-  const sweeper = new Sweeper(context, sweepCap);
+  const sweepers = { machines: new Sweeper(context, sweepCap), nodes: new DeadNodeSweeper(context, sweepCap) };
   const queue = controllerQueue(context, { name: 'fleet', concurrency: 8 }, (name) =>
-    reconcile(context, sweeper, name),
+    reconcile(context, sweepers, name),
   );
 
   // A look takes time in proportion to the Fleet, so a larger one gathers more changes into each.
@@ -42,6 +48,9 @@ export function fleetController(context: Context, sweepCap: number): Queues {
     // What a refusal sets aside, it sets aside for every Fleet of the account.
     if (current && markOf(current, 'launchFailure')) allSoon();
   });
+  cluster.nodes.onChange((node) => {
+    if (node && isDownAndUnclaimed(cluster, node)) soon(node.metadata.labels?.[LABELS.fleet]);
+  });
   cluster.secrets.onChange(all);
   controlPlane.onChange(all);
   clouds.onChange(all);
@@ -52,13 +61,16 @@ export function fleetController(context: Context, sweepCap: number): Queues {
   return { fleet: queue };
 }
 
-async function reconcile(context: Context, sweeper: Sweeper, name: string): Promise<RecheckAt> {
+async function reconcile(context: Context, sweepers: Sweepers, name: string): Promise<RecheckAt> {
   const { client, cluster } = context;
   const now = Date.now();
   context.clouds.closeUnused();
   const stored = cluster.fleets.get(name);
   // A Fleet that is handed over belongs to the cloudfleet controller.
-  if (!stored || stored.spec.cloudfleet) return sweeper.forget(name);
+  if (!stored || stored.spec.cloudfleet) {
+    sweepers.machines.forget(name);
+    return sweepers.nodes.forget(name);
+  }
 
   const noAutoPool = await keepAutoPool(context, stored);
   const pools = cluster.pools.byIndex('fleet', name);
@@ -76,7 +88,8 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
   // Just after a start, nothing is known that is better than what the status says.
   if (loading && fleet.status?.observedGeneration === fleet.metadata.generation) return now + SECOND;
 
-  const sweep = await sweeper.sweep(view, findStrays(context, view), now);
+  const sweep = await sweepers.machines.sweep(view, findStrays(context, view), now);
+  const nodesDueAt = await sweepers.nodes.sweep(view, now);
   const setAside = setAsideStatuses(view, pools, now);
   await writeStatus(client, FLEETS, cluster.fleets, fleet, {
     ...fleetStatus(view, pools, fleetNodes, sweep.problem, noAutoPool),
@@ -86,5 +99,8 @@ async function reconcile(context: Context, sweeper: Sweeper, name: string): Prom
     now,
     setAside.map(({ until }) => Date.parse(until)),
   );
-  return Math.min(sweep.recheckAt ?? Infinity, lapses ?? Infinity, now + (loading ? SECOND : RESYNC_MS));
+  return Math.min(
+    ...[sweep.recheckAt, nodesDueAt, lapses].map((at) => at ?? Infinity),
+    now + (loading ? SECOND : RESYNC_MS),
+  );
 }

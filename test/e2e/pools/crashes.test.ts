@@ -85,6 +85,22 @@ test('a restore without UIDs or status adopts what runs, with or without its Fle
   expect(sandbox.cloud.calls.hetzner.writes).toBe(writes);
 });
 
+test('a Node that lost both machine and FleetNode is deleted, and one whose machine lists hide is not', async () => {
+  const pool = scenario(sandbox, 'bereft');
+  const [gone, hidden] = await pool.start({ replicas: 2, repair: { enabled: false } });
+  await sandbox.operator.kill();
+  for (const { name } of [gone, hidden]) await dropWithoutCleanup('FleetNode', name);
+  await pool.edit({ replicas: 0 });
+  sandbox.cloud.remove(gone.id);
+  sandbox.cloud.setKubelet(hidden.id, 'dead');
+  // Another installation's machine is in no list of ours, and a direct read finds it.
+  hidden.tags = { ...hidden.tags, 'nodefleet-installation': 'another' };
+  await start();
+  await eventually(async () => expect(namesOf(await pool.nodes())).toEqual([hidden.name]));
+  await pool.replanned();
+  expect(namesOf(await pool.nodes())).toEqual([hidden.name]);
+});
+
 test("the sweep removes our leaked machine, never another installation's or an untagged one", async () => {
   const pool = scenario(sandbox, 'swept');
   const [machine] = await pool.start({ replicas: 1 });
