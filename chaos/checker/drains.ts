@@ -59,11 +59,13 @@ function* undrained(run: Study, life: Life, at: number): Iterable<string> {
     if (wasThere && !ends.some((write) => write.at <= at)) yield `from under pod ${binding.name}`;
   }
 
-  const cordonedAt = run.nodes
+  const cordon = run.nodes
     .of(nodeName)
-    .findLast(({ write, object }) => write.at <= at && !object?.spec.unschedulable);
+    .findLast(
+      ({ write, object, before }) => write.at <= at && object?.spec.unschedulable && !before?.spec.unschedulable,
+    );
   const isAttached = (time: number) => run.attachments.allAt(time).some(({ spec }) => spec.nodeName === nodeName);
-  if (!hasFailed && tookPods && isAttached(at) && isAttached((cordonedAt?.write.at ?? at) - LAG_MS))
+  if (!hasFailed && tookPods && isAttached(at) && isAttached((cordon?.write.at ?? at) - LAG_MS))
     yield 'with a volume attached';
 }
 

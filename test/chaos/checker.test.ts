@@ -1,0 +1,198 @@
+// The checker must be able to fail. `npm run chaos -- --break N` shows that on a whole run; these show it for each rule.
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, it } from 'vitest';
+import { BREAKS } from '../../chaos/breaks.js';
+import type { Evidence, Life, Write } from '../../chaos/checker/evidence.js';
+import { check } from '../../chaos/checker/promises.js';
+import { amiss } from '../../chaos/checker/settled.js';
+
+const READY = { conditions: [{ type: 'Ready', status: 'True' }] };
+const base64 = (text: string) => Buffer.from(text).toString('base64');
+
+const write = (at: number, verb: string, resource: string, name: string, rest: Partial<Write> = {}): Write => ({
+  at,
+  doneAt: at,
+  verb,
+  resource,
+  name,
+  ok: true,
+  operator: 'one',
+  ...rest,
+});
+const stored = (at: number, resource: string, name: string, { metadata = {}, ...object }, rest: Partial<Write> = {}) =>
+  write(at, 'patch', resource, name, {
+    response: { metadata: { name, labels: { 'nodefleet.dev/pool': 'web' }, ...metadata }, ...object },
+    ...rest,
+  });
+const byUser = { operator: undefined };
+const lease = (at: number, operator: string) =>
+  stored(at, 'leases', 'nodefleet', { spec: { holderIdentity: operator, leaseDurationSeconds: 100 } }, { operator });
+const node = (at: number, name: string, spec = {}, status: object = READY) =>
+  stored(at, 'nodes', name, { spec, status }, byUser);
+const fleetNode = (at: number, name: string, marks = {}, status = {}) => {
+  const all = Object.entries({ 'instance-id': name, 'joined-at': 'then', ...marks });
+  const annotations = Object.fromEntries(all.map(([key, value]) => [`nodefleet.dev/${key}`, value]));
+  return stored(at, 'fleetnodes', name, { metadata: { annotations }, spec: { fleet: 'prod', pool: 'web' }, status });
+};
+const life = (id: string, launchedAt: number, rest: Partial<Life> = {}): Life => ({
+  id,
+  provider: 'hetzner',
+  nodeName: id,
+  fleet: 'prod',
+  pool: 'web',
+  size: { nodes: 1, cpu: 2, hourlyCost: 0.01 },
+  userData: `token-of-${id}`,
+  launchedAt,
+  states: [{ at: launchedAt, state: 'running', kubelet: 'ready' }],
+  ...rest,
+});
+const token = (id: string, expiration = '1970-01-01T00:20:00Z') =>
+  write(50, 'create', 'secrets', id, {
+    response: { data: { 'token-secret': base64(`token-of-${id}`), expiration: base64(expiration) } },
+  });
+
+/** Node `old`, with a pod and a volume, is replaced by `new` as it should be. */
+const goodRun = (): Evidence => ({
+  writes: [
+    lease(0, 'one'),
+    stored(1, 'fleets', 'prod', { spec: { limits: { cpu: 4 } } }, byUser),
+    stored(1, 'nodepools', 'web', { spec: { replicas: 1 } }, byUser),
+    token('old'),
+    fleetNode(200, 'old'),
+    node(200, 'old'),
+    write(300, 'create', 'pods/binding', 'app', { request: { target: { name: 'old' } }, ...byUser }),
+    stored(300, 'volumeattachments', 'data', { spec: { nodeName: 'old' } }, byUser),
+    fleetNode(10_000, 'new'),
+    node(10_000, 'new'),
+    fleetNode(20_000, 'old', { retiring: 'Outdated', 'drain-since': 'now' }),
+    node(21_000, 'old', { unschedulable: true }),
+    write(22_000, 'create', 'pods/eviction', 'app'),
+    write(23_000, 'delete', 'pods', 'app', { request: { gracePeriodSeconds: 0 }, ...byUser }),
+    write(24_000, 'delete', 'volumeattachments', 'data', byUser),
+    write(26_000, 'delete', 'nodes', 'old'),
+    write(27_000, 'delete', 'fleetnodes', 'old'),
+  ],
+  lives: [life('old', 100, { removedAt: 25_000 }), life('new', 9000)],
+  cloudWrites: [{ at: 25_000, provider: 'hetzner' }],
+  foreignGroupWrites: [],
+  stormAt: 1000,
+  restores: [],
+  rest: { from: 30_000, to: 40_000 },
+  credentials: ['hunter2'],
+  outputs: { log: 'Became the leader' },
+});
+
+type Spoil = (run: Evidence) => unknown;
+const adding =
+  (...writes: Write[]): Spoil =>
+  (run) =>
+    run.writes.push(...writes);
+const buying =
+  (...lives: Life[]): Spoil =>
+  (run) =>
+    run.lives.push(...lives);
+const moving =
+  (from: number, at: number): Spoil =>
+  (run) =>
+    run.writes.filter((each) => each.at === from).forEach((each) => Object.assign(each, { at, doneAt: at }));
+const doomed =
+  (pool: string, count: number): Spoil =>
+  (run) => {
+    run.writes.push(stored(1, 'nodepools', pool, { spec: { replicas: 1 } }, byUser));
+    for (let index = 1; index <= count; index++)
+      run.lives.push(life(`d${index}`, 2000 * index, { fleet: 'x', pool, removedAt: 2000 * index + 1000 }));
+  };
+
+describe('check', () => {
+  it('finds nothing in a run that keeps the promises', () => {
+    expect(check(goodRun())).toEqual([]);
+  });
+
+  it.each<[number, string, Spoil]>([
+    [1, 'has two machines', buying(life('twin', 28_000, { nodeName: 'new' }))],
+    [1, 'was let go while its machine', moving(27_000, 24_500)],
+    [2, 'was taken down', buying(life('theirs', 1, { foreign: true, removedAt: 5 }))],
+    [
+      2,
+      'was adopted',
+      (run) =>
+        [buying(life('theirs', 1, { foreign: true })), adding(fleetNode(5, 'theirs'))].map((spoil) => spoil(run)),
+    ],
+    [2, 'group theirs was changed', (run) => run.foreignGroupWrites.push({ at: 5, group: 'theirs' })],
+    [2, "someone else's Node", adding(write(5, 'patch', 'nodes', 'theirs', { ok: false }))],
+    [2, 'whose machines all still ran', buying(life('extra', 5000, { fleet: 'x', pool: 'x-steady' }))],
+    [3, 'was called MISSING', adding(fleetNode(11_000, 'new', {}, { phase: 'MISSING' }))],
+    [3, 'was called STOPPED', adding(fleetNode(11_000, 'new', {}, { phase: 'STOPPED' }))],
+    [3, 'nothing had happened', adding(fleetNode(11_000, 'new', { retiring: 'NotReady', 'drain-since': 'now' }))],
+    [
+      3,
+      'every node of its pool was down',
+      adding(
+        node(11_000, 'old', {}, {}),
+        node(11_000, 'new', {}, {}),
+        fleetNode(15_000, 'new', { retiring: 'NotReady', 'drain-since': 'now' }),
+      ),
+    ],
+    [3, 'for no reason', buying(life('kept', 5, { fleet: 'x', pool: 'x-steady', removedAt: 5000 }))],
+    [4, 'with 0 other nodes', moving(10_000, 20_500)],
+    [4, 'without a cordon', moving(21_000, 25_500)],
+    [4, 'from under pod app', moving(23_000, 25_500)],
+    [4, 'with a volume attached', moving(24_000, 25_500)],
+    [4, 'before its machine', moving(26_000, 24_500)],
+    [4, 'deleted, not evicted', adding(write(22_000, 'delete', 'pods', 'other'))],
+    [5, 'took cpu of fleet prod to 6, past 4', buying(life('third', 9500))],
+    [6, 'machine 4 of x-never-joins', doomed('x-never-joins', 4)],
+    [6, 'machine 2 of x-bad-rollout', doomed('x-bad-rollout', 2)],
+    [
+      7,
+      'the spec of nodepools web',
+      adding(stored(5, 'nodepools', 'web', { spec: { replicas: 0 } }, { request: { spec: { replicas: 0 } } })),
+    ],
+    [7, 'patch of fleetnodes new at rest', adding(fleetNode(35_000, 'new'))],
+    [7, 'a write to aws at rest', (run) => run.cloudWrites.push({ at: 35_000, provider: 'aws' })],
+    [9, 'log holds a secret', (run) => (run.outputs.log = base64('hunter2'))],
+    [9, 'events e holds a secret', adding(write(5, 'create', 'events', 'e', { request: { message: 'token-of-old' } }))],
+    [9, 'does not expire', adding(token('new', '1971-01-01T00:00:00Z'))],
+    [9, 'serves old and new', (run) => (run.lives[1].userData = 'token-of-old')],
+    [10, 'did not hold the Lease', adding(lease(26_500, 'two'))],
+    [10, 'no process held the Lease', (run) => run.cloudWrites.push({ at: 101_000, provider: 'aws' })],
+  ])('promise %i: %s', (promise, what, spoil) => {
+    const run = goodRun();
+    spoil(run);
+    run.writes.sort((a, b) => a.at - b.at);
+    expect(check(run)).toContainEqual(expect.objectContaining({ promise, what: expect.stringContaining(what) }));
+  });
+});
+
+describe('amiss', () => {
+  const manifest = { metadata: { name: 'web' }, spec: { replicas: 1, template: { resources: { cpu: 2 } } } };
+  const settled = () => ({
+    wanted: [{ manifest, revisedAt: 0 }],
+    machines: [life('new', 5)],
+    pools: [{ ...manifest, status: READY }],
+    fleetNodes: [fleetNode(0, 'new', {}, { phase: 'READY' }).response],
+    nodes: [node(0, 'new').response],
+    groups: [],
+    fleets: [],
+    pods: [],
+    joinTokens: [],
+  });
+
+  it.each([
+    [{}, undefined],
+    [{ machines: [life('new', 5), life('leak', 5)] }, 'web: it has 2 machines, not 1'],
+    [{ nodes: [node(0, 'new', { unschedulable: true }).response] }, 'web: a Node is not Ready, or is cordoned'],
+    [{ wanted: [{ manifest, revisedAt: 6 }] }, 'web: a machine is of an old revision'],
+    [{ wanted: [] }, 'web: machine new is left'],
+    [{ joinTokens: [{ metadata: { name: 'token' } }] }, 'token: the join token is left'],
+  ])('row %#', (change, first) => {
+    expect(amiss({ ...settled(), ...change })[0]).toBe(first);
+  });
+});
+
+it('every deliberate break still finds the code that it alters', () => {
+  const files = readdirSync('src', { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+  const source = files.map((file) => readFileSync(`src/${file}`, 'utf8')).join('\n');
+  const patterns = Object.values(BREAKS).flatMap(({ changes }) => changes.map(([pattern]) => pattern));
+  expect(patterns.filter((pattern) => source.search(pattern) < 0)).toEqual([]);
+});
