@@ -122,8 +122,10 @@ async function burst(rig: Rig, name: string, pods: readonly Size[]) {
   await pLimit(CONCURRENCY).map(pods, (size, index) =>
     client.transport.request({ method: 'POST', path, body: podOf(`${name}-${index}`, podSpecOf(size)) }),
   );
-  await eventually(() => bound.list().length === known + pods.length, LONG);
+  const allBound = eventually(() => watching.signal.aborted || bound.list().length === known + pods.length, LONG);
+  const ended = await Promise.race([allBound.then(() => false), rig.operator.exited.then(() => true)]);
   watching.abort();
+  if (ended) throw new Error(`the operator has ended:\n${rig.operator.tail(5)}`);
   const since = (at: number) => (at - startedAt) / 1000;
   return { bound: since(Date.now()), firstLaunch: since(rig.cloud.machines()[launched]?.launchedAt) };
 }

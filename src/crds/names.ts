@@ -28,6 +28,7 @@ export const MARKS = {
   drainSince: `${GROUP}/drain-since`,
   orphan: `${GROUP}/orphan`,
   boughtFor: `${GROUP}/bought-for`,
+  batch: `${GROUP}/batch`,
   replaces: `${GROUP}/replaces`,
 } as const;
 

@@ -59,6 +59,8 @@ export interface NodeShape {
   providerID: string | undefined;
   retiring: boolean;
   cordon: boolean;
+  /** It is to take no pods yet, so it keeps the taint that it registered with. */
+  held?: boolean;
 }
 
 /** A merge patch, or undefined when the Node has the shape. What others put on the Node stays. */
@@ -81,7 +83,7 @@ export function nodePatch(node: Node, shape: NodeShape): object | undefined {
   } satisfies Managed);
 
   const spec = {
-    ...taintChange(node.spec.taints, taints, [...before.taints, taintId(UNREGISTERED_TAINT)]),
+    ...taintChange(node.spec.taints, taints, [...before.taints, ...(shape.held ? [] : [taintId(UNREGISTERED_TAINT)])]),
     ...(shape.cordon && !node.spec.unschedulable && { unschedulable: true }),
     ...(!shape.cordon && before.cordoned && { unschedulable: null }),
     ...(needsProviderID(node) && shape.providerID !== undefined && { providerID: shape.providerID }),

@@ -61,6 +61,7 @@ export class Cluster {
         pool: ({ spec }) => spec.pool,
         group: (fleetNode) => markOf(fleetNode, 'group'),
         member: (fleetNode) => markOf(fleetNode, 'group') && markOf(fleetNode, 'instanceId'),
+        batch: (fleetNode) => markOf(fleetNode, 'batch'),
         leaving: (fleetNode) => String(isLeaving(fleetNode)),
       },
     });

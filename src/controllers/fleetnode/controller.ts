@@ -1,5 +1,7 @@
 import { PROVIDER_NAMES } from '../../crds/clouds/index.js';
 import type { FleetNode } from '../../crds/fleetnode.js';
+import { markOf } from '../../model/marks.js';
+import { isClosed } from '../../planning/autoscaling/batch.js';
 import { isLeaving, ownerOf } from '../../state/cluster.js';
 import { type Context, controllerQueue, type Queues } from '../../state/controller.js';
 import { FleetNodeReconciler } from './reconciler.js';
@@ -25,7 +27,11 @@ export function fleetNodeController(context: Context): Queues {
   cluster.fleetNodes.onChange((current, previous) => add(current ?? previous));
   cluster.nodes.onChange((current, previous) => {
     const node = current ?? previous;
-    if (node) add(cluster.fleetNodes.get(reconciler.awaitedBy(node) ?? ownerOf(node)));
+    const fleetNode = node && cluster.fleetNodes.get(reconciler.awaitedBy(node) ?? ownerOf(node));
+    add(fleetNode);
+    const opened = current && previous && isClosed(previous) && !isClosed(current);
+    const batch = opened && fleetNode && markOf(fleetNode, 'batch');
+    if (batch) cluster.fleetNodes.byIndex('batch', batch).forEach(add);
   });
   for (const [index, owners] of [
     ['pool', cluster.pools],

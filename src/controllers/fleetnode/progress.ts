@@ -15,6 +15,8 @@ export interface Progress {
   /** When the launch is tried again, and why. */
   retry?: { at: number; problem: Problem };
   token?: 'issued' | 'revoked';
+  /** Since when its Node could have taken pods, had it not waited for its batch. */
+  upSince?: number;
   terminatedAt?: number;
   /** The pause after the cordon of a drain that began at `since`. */
   cordon?: { since: string | undefined; settlesAt: number; settled?: boolean };

@@ -19,7 +19,7 @@ import { JoinTokens } from './join-tokens.js';
 import { failLaunch, launch } from './launch.js';
 import { type Machine, observeMachine, refOf } from './machine.js';
 import { awaitMember, removeMember } from './member.js';
-import { shapeNode } from './node.js';
+import { awaitsBatch, shapeNode } from './node.js';
 import type { Progress } from './progress.js';
 import { record } from './record.js';
 import { removeMachine } from './removal.js';
@@ -92,13 +92,15 @@ export class FleetNodeReconciler {
 
   async #act(pass: Pass): Promise<Outcome> {
     const { fleetNode } = pass;
+    const held = pass.node && awaitsBatch(this.#context, fleetNode, pass.node, pass.progress);
     if (pass.node) {
-      pass.node = await shapeNode(this.#context, fleetNode, pass.node, instanceOf(pass.machine));
+      pass.node = await shapeNode(this.#context, fleetNode, pass.node, instanceOf(pass.machine), held);
       await this.#revokeToken(pass);
     }
     if (markOf(fleetNode, 'drainSince')) return this.#retire(pass);
     if (isLeaving(fleetNode)) return { problem: this.#awaitingPermission(fleetNode) };
-    return markOf(fleetNode, 'ranAt') || markOf(fleetNode, 'launchFailure') ? {} : this.#launch(pass);
+    const outcome = markOf(fleetNode, 'ranAt') || markOf(fleetNode, 'launchFailure') ? {} : await this.#launch(pass);
+    return held ? { ...outcome, recheckAt: Date.now() + SECOND } : outcome;
   }
 
   async #launch(pass: Pass): Promise<Outcome> {

@@ -53,7 +53,7 @@ async function order(context: Context, { pool, fleet }: PoolView, launch: Launch
   const spec = specForLaunch(pool, fleet.fleet.spec, candidate.offering, version);
   context.ledger.noteUnlaunched(name);
   const purpose = purposeMarks(ordered?.boughtFor ?? {}, ordered?.replaces ?? (replaces ? [replaces.node] : []));
-  await createFleetNode(context, name, spec, purpose);
+  await createFleetNode(context, name, spec, { ...purpose, batch: ordered?.batch });
 
   const why = replaces
     ? `to replace ${replaces.node} (${replaces.cause}: ${replaces.detail})`

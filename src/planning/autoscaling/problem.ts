@@ -1,5 +1,5 @@
 // States a purchase as a packing problem.
-import { getOrCreate } from '../../model/collections.js';
+import { byRanks, getOrCreate } from '../../model/collections.js';
 import type { Bin, Item, PackingProblem } from '../packing/types.js';
 import { free, HOSTNAME } from '../scheduling/host.js';
 import { ceiling, type Rule } from '../scheduling/rules.js';
@@ -7,6 +7,7 @@ import type { Shape } from '../scheduling/shape.js';
 import type { Simulation } from '../scheduling/simulation.js';
 import type { Tally } from '../scheduling/tally.js';
 import type { Work } from '../work.js';
+import { LEAST_BURST } from './batch.js';
 import type { Offer, Shop } from './offers.js';
 import { isAbout, isAt, type Lot } from './sites.js';
 
@@ -58,7 +59,32 @@ export function* packingProblem(
     if (admits.includes(true)) bins.push({ offer, price, draws, admits, capacity: capacity() });
     yield;
   }
-  return { items: items.filter(({ count }) => count > 0), bins, quotas: shop.quotas };
+  const packable = items.filter(({ count }) => count > 0);
+  const waste = wastePerNode(packable, bins);
+  for (const bin of bins) bin.price += waste;
+  return { items: packable, bins, quotas: shop.quotas };
+}
+
+/**
+ * The scheduler will not find the packer's exact fit for pods of several sizes, and leaves about a pod's room unused on
+ * each node. Charging each node the price of the median pod favours fewer, larger ones.
+ */
+function wastePerNode(items: readonly Item[], bins: readonly Bin[]): number {
+  const pods = items.reduce((sum, { count }) => sum + count, 0);
+  const [first] = items;
+  if (!first || items.length === 1 || pods < LEAST_BURST) return 0;
+  const rates = first.size.map((_, index) =>
+    bins.reduce((low, { price, capacity }) => Math.min(low, price / (capacity[index] ?? 0)), Infinity),
+  );
+  const priced = items
+    .map(({ size, count }) => ({
+      count,
+      price: Math.max(...size.map((amount, index) => amount && amount * (rates[index] ?? 0))),
+    }))
+    .sort(byRanks(({ price }) => price));
+  let passed = 0;
+  const median = priced.find(({ count }) => (passed += count) >= pods / 2)?.price ?? 0;
+  return Number.isFinite(median) ? median : 0;
 }
 
 /** A pod that must share a node with others can open a node only as the first of its kind. The rest then join it. */

@@ -48,7 +48,11 @@ export class Round {
     return getOrCreate(this.recommendations, name, () => ({ orders: [], releases: new Map(), recalls: new Set() }));
   }
 
-  order({ offer, host }: Bought, why: Pick<Order, 'reason' | 'detail'>, replaces: readonly string[] = []): void {
+  order(
+    { offer, host }: Bought,
+    why: Pick<Order, 'reason' | 'detail' | 'batch'>,
+    replaces: readonly string[] = [],
+  ): void {
     const boughtFor = Object.fromEntries([...workloadOf(host)].map(([{ id }, count]) => [id, count]));
     this.recommendationFor(offer.pool).orders.push({ candidate: offer.candidate, boughtFor, replaces, ...why });
   }

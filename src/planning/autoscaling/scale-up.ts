@@ -10,6 +10,7 @@ import { seatTightly } from '../scheduling/seating.js';
 import { addDemand, type Demand, type Shape } from '../scheduling/shape.js';
 import type { Work } from '../work.js';
 import { barePod, doNotDisrupt, needsEviction, podName } from '../workloads.js';
+import { batchOf, LEAST_BURST } from './batch.js';
 import { whyUnhelped } from './explain.js';
 import { REFUSAL_MS } from './futility.js';
 import { podsIn, Purchase } from './purchase.js';
@@ -184,13 +185,16 @@ function* buy(round: Round, demand: Demand, hosts: readonly Host[]): Work<void> 
   const reading = round.pools.filter(({ closed }) => closed?.transient).map(({ policy }) => policy.weight);
   const offers = shop.offers.filter(({ pool }) => reading.every((weight) => pool.policy.weight >= weight));
   const purchase = new Purchase(simulation, shop);
+  const wanted = new Map(demand);
   yield* purchase.cover(demand, offers, hosts);
+  const { length } = purchase.bought;
+  const together = length > 1 && wanted.size > 1 && podsIn(wanted) - podsIn(demand) >= LEAST_BURST;
 
-  for (const bought of purchase.bought) {
+  for (const [index, bought] of purchase.bought.entries()) {
     const pods = workloadOf(bought.host);
     const [example] = [...pods.keys()].flatMap((shape) => pending.get(shape)?.[0] ?? []);
     const detail = `for ${plural(podsIn(pods), 'pod')} ${example ? `such as ${podName(example)}` : 'of a node that is leaving'}`;
-    round.order(bought, { reason: 'PendingPods', detail });
+    round.order(bought, { reason: 'PendingPods', detail, batch: together ? batchOf(index, length, now) : undefined });
     round.memory.calm.noteGrowth(bought.offer.pool, [...pods.keys()], now);
     yield;
   }

@@ -97,6 +97,8 @@ export interface Order {
   /** How many pods of each shape it is for, by the shape's id. */
   boughtFor: Readonly<Record<string, number>>;
   replaces: readonly string[];
+  /** The nodes of one batch start to take pods together. */
+  batch?: string;
 }
 
 /** What the autoscaler asks of a pool. The pool's limits and budgets decide how much of it happens. */

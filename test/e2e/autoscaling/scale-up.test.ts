@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { autoscaled, typesOf } from '../../support/autoscaling.js';
 import { groupScenario } from '../../support/group-scenario.js';
-import { fleetOf, podOf, poolOf } from '../../support/manifests.js';
+import { deploymentOf, fleetOf, podOf, poolOf } from '../../support/manifests.js';
 import { eventually, useSandbox } from '../../support/sandbox.js';
 import { namesOf, scenario } from '../../support/scenario.js';
 import { avoiding } from '../../support/workloads.js';
@@ -153,6 +153,23 @@ describe.concurrent('a pool', () => {
   ] as const)('is refused: $1', async ([manifest, message]) => {
     await expect(sandbox.apply(manifest)).rejects.toThrow(message);
   });
+});
+
+test('the nodes of a burst take no pod until the slowest of them is up', async () => {
+  const web = scene('batch');
+  await sandbox.apply(deploymentOf('batch-small', 25, web.podSpec('10m')));
+  await web.run(25, '100m');
+  const deployments = () => Promise.all(['batch', 'batch-small'].map((name) => sandbox.get('Deployment', name)));
+  await eventually(async () => (await deployments()).every(({ status }) => status.replicas === 25));
+  sandbox.fault({ kind: 'slow-boot', delayMs: 3000, count: 1, namePrefix: web.namePrefix });
+  await web.apply({ autoscaling: { max: 5 }, template: only('cx23') });
+  await web.running(25);
+
+  const ownWrites = (user: string, resource: string) =>
+    sandbox.auditWrites(user).filter((write) => write.resource === resource && write.name?.startsWith('batch-'));
+  const [firstBinding] = ownWrites('everyone', 'pods/binding');
+  expect(firstBinding.at).toBeGreaterThan(web.launched()[0].launchedAt + 2000);
+  expect(web.launched()).toHaveLength(2);
 });
 
 test('the example runs as it is', async () => {
