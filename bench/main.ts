@@ -9,7 +9,7 @@ import { fairness } from './fairness.js';
 import { launch } from './launch.js';
 import { pools } from './pools.js';
 import { quota } from './quota.js';
-import { crowded, large, scale } from './scale.js';
+import { large, scale } from './scale.js';
 import { soak } from './soak.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
@@ -26,7 +26,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
 };
 
 /** These take many minutes each, and run only when named. */
-const LONG: Record<string, Benchmark> = { large, crowded, pools, quota, soak };
+const LONG: Record<string, Benchmark> = { large, pools, quota, soak };
 const ALL = { ...BENCHMARKS, ...LONG };
 
 function describe({ what, value, unit, atMost, atLeast }: Figure): string {

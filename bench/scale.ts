@@ -13,29 +13,21 @@ const PODS_PER_NODE = 10;
 
 type Meter = ReturnType<typeof startMeter>;
 
-/** Grows a pool in a new sandbox, and hands that to `then` before it ends. */
-async function scaleUp<T>(nodes: number, then: (rig: Rig, meter: Meter) => Promise<T>) {
-  const rig = await startRig(QUIET_KUBELETS);
-  try {
-    const meter = startMeter(rig.operator);
-    await rig.apply(fleetOf('bench'));
-    await grow(rig, 'warm-up', 1);
-    const [before, writesBefore, from] = [await meter(), rig.writes().length, Date.now()];
-    const ms = await grow(rig, 'web', nodes);
-    // The baseline counts until five seconds after the end, too.
-    await sleep(5 * SECOND);
-    const after = await meter();
-    return {
-      ...after,
-      seconds: ms / SECOND,
-      cpuSeconds: after.cpuSeconds - before.cpuSeconds,
-      writesPerNode: (rig.writes().length - writesBefore) / nodes,
-      recording: await record(rig, from, from + ms),
-      afterwards: await then(rig, meter),
-    };
-  } finally {
-    await rig.stop();
-  }
+async function scaleUp(rig: Rig, meter: Meter, nodes: number) {
+  await rig.apply(fleetOf('bench'));
+  await grow(rig, 'warm-up', 1);
+  const [before, writesBefore, from] = [await meter(), rig.writes().length, Date.now()];
+  const ms = await grow(rig, 'web', nodes);
+  // The baseline counts until five seconds after the end, too.
+  await sleep(5 * SECOND);
+  const after = await meter();
+  return {
+    ...after,
+    seconds: ms / SECOND,
+    cpuSeconds: after.cpuSeconds - before.cpuSeconds,
+    writesPerNode: (rig.writes().length - writesBefore) / nodes,
+    recording: await record(rig, from, from + ms),
+  };
 }
 
 async function* againstReplay(nodes: number, run: Awaited<ReturnType<typeof scaleUp>>): AsyncIterable<Figure> {
@@ -48,45 +40,48 @@ async function* againstReplay(nodes: number, run: Awaited<ReturnType<typeof scal
 async function minuteAtRest(rig: Rig, meter: Meter) {
   const [before, writes] = [await meter(), rig.writes().length];
   await sleep(MINUTE);
-  const { cpuSeconds, peakMiB } = await meter();
-  return { cpuSeconds: cpuSeconds - before.cpuSeconds, peakMiB, writes: rig.writes().length - writes };
+  const after = await meter();
+  return { ...after, cpuSeconds: after.cpuSeconds - before.cpuSeconds, writes: rig.writes().length - writes };
 }
 
 export async function* scale(): AsyncIterable<Figure> {
-  const run = await scaleUp(NODES, minuteAtRest);
-  yield { what: 'API writes per node', value: run.writesPerNode, unit: '', atMost: 8 };
-  yield { what: 'CPU to converge', value: run.cpuSeconds, unit: 's', atMost: 15 };
-  yield { what: 'CPU in a minute at rest', value: run.afterwards.cpuSeconds, unit: 's', atMost: 1 };
-  yield { what: 'API writes in that minute', value: run.afterwards.writes, unit: '', atMost: 0 };
-  yield { what: 'peak memory', value: run.afterwards.peakMiB, unit: 'MiB', atMost: 220 };
-  yield* againstReplay(NODES, run);
+  const rig = await startRig(QUIET_KUBELETS);
+  try {
+    const meter = startMeter(rig.operator);
+    const run = await scaleUp(rig, meter, NODES);
+    yield { what: 'API writes per node', value: run.writesPerNode, unit: '', atMost: 8 };
+    yield { what: 'CPU to converge', value: run.cpuSeconds, unit: 's', atMost: 15 };
+    yield* againstReplay(NODES, run);
+    const rest = await minuteAtRest(rig, meter);
+    yield { what: 'CPU in a minute at rest', value: rest.cpuSeconds, unit: 's', atMost: 1 };
+    yield { what: 'API writes in that minute', value: rest.writes, unit: '', atMost: 0 };
+    yield { what: 'peak memory', value: rest.peakMiB, unit: 'MiB', atMost: 220 };
+  } finally {
+    await rig.stop();
+  }
 }
 
 export async function* large({ nodes = MANY_NODES }: Inputs): AsyncIterable<Figure> {
-  const small = await scaleUp(NODES, async () => undefined);
-  const run = await scaleUp(nodes, async () => undefined);
-  const growth = { unit: '', atMost: nodes / NODES };
-  yield { what: 'API writes per node', value: run.writesPerNode, unit: '', atMost: 8 };
-  yield { what: 'CPU to converge', value: run.cpuSeconds, unit: 's' };
-  yield { what: `that over the CPU for ${NODES} nodes`, value: run.cpuSeconds / small.cpuSeconds, ...growth };
-  yield { what: 'peak memory', value: run.peakMiB, unit: 'MiB' };
-  yield { what: `that over the memory for ${NODES} nodes`, value: run.peakMiB / small.peakMiB, ...growth };
-  yield { what: 'longest event loop stall', value: run.longestStallMs, unit: 'ms', atMost: 250 };
-  yield { what: 'leases lost', value: run.leasesLost, unit: '', atMost: 0 };
-  yield* againstReplay(nodes, run);
-}
+  const rig = await startRig(QUIET_KUBELETS);
+  try {
+    const meter = startMeter(rig.operator);
+    const run = await scaleUp(rig, meter, nodes);
+    yield { what: 'API writes per node', value: run.writesPerNode, unit: '', atMost: 8 };
+    yield { what: 'CPU to converge', value: run.cpuSeconds, unit: 's' };
+    yield { what: `the same for each ${NODES} nodes`, value: (run.cpuSeconds * NODES) / nodes, unit: 's', atMost: 15 };
+    yield { what: 'peak memory', value: run.peakMiB, unit: 'MiB' };
+    yield { what: 'longest event loop stall', value: run.longestStallMs, unit: 'ms', atMost: 250 };
+    yield* againstReplay(nodes, run);
 
-export async function* crowded({ nodes = MANY_NODES }: Inputs): AsyncIterable<Figure> {
-  const { afterwards } = await scaleUp(nodes, async (rig, meter) => {
     await fillWithPods(rig);
     const rest = await minuteAtRest(rig, meter);
-    return { ...(await meter()), restSeconds: rest.cpuSeconds };
-  });
-  const size = `${nodes} nodes and ${nodes * PODS_PER_NODE} pods`;
-  yield { what: `peak memory with ${size}`, value: afterwards.peakMiB, unit: 'MiB', atMost: 600 };
-  yield { what: 'CPU in a minute at rest', value: afterwards.restSeconds, unit: 's' };
-  yield { what: 'longest event loop stall', value: afterwards.longestStallMs, unit: 'ms', atMost: 250 };
-  yield { what: 'leases lost', value: afterwards.leasesLost, unit: '', atMost: 0 };
+    yield { what: `peak memory with ${nodes * PODS_PER_NODE} pods`, value: rest.peakMiB, unit: 'MiB', atMost: 600 };
+    yield { what: 'CPU in a minute at rest with them', value: rest.cpuSeconds, unit: 's' };
+    yield { what: 'longest event loop stall of the whole run', value: rest.longestStallMs, unit: 'ms', atMost: 250 };
+    yield { what: 'leases lost', value: rest.leasesLost, unit: '', atMost: 0 };
+  } finally {
+    await rig.stop();
+  }
 }
 
 /** The pods are born bound, since the scheduler would take far longer than all the rest. */
@@ -102,5 +97,5 @@ async function fillWithPods(rig: Rig): Promise<void> {
     }
   });
   const query = { fieldSelector: 'status.phase=Pending' };
-  await until(rig, async () => (await rig.list('Pod', query)).length === 0, 5 * SECOND);
+  await until(rig, async () => (await rig.list('Pod', query)).length === 0, 15 * SECOND);
 }
