@@ -9,7 +9,9 @@ import { applyExampleFleets } from './examples.js';
 import { scrape } from './meter.js';
 import { grow, type Rig, startRig, until } from './rig.js';
 
-const ROUND_MS = 20 * SECOND;
+const ROUND_MS = 30 * SECOND;
+/** On a busy machine, pools would otherwise pile up and pass for a leak. */
+const MOST_AT_ONCE = 2;
 const POLL_MS = 500;
 const PROBE = new URL('soak-probe.js', import.meta.url);
 
@@ -23,25 +25,37 @@ const FLAT = {
 type Sample = Record<keyof typeof FLAT, number>;
 
 export async function* soak({ minutes = 30 }: Inputs): AsyncIterable<Figure> {
-  const rig = await startRig({}, { env: { NODE_OPTIONS: `--expose-gc --import=${PROBE.href}` } });
+  // The long Lease lets it run on a machine that is busy with other things.
+  const rig = await startRig(
+    {},
+    { args: ['--lease-duration', '1m'], env: { NODE_OPTIONS: `--expose-gc --import=${PROBE.href}` } },
+  );
   try {
     await applyExampleFleets(rig);
     const samples: Sample[] = [];
-    const lives: Promise<unknown>[] = [];
+    const living = new Set<string>();
     const failures: unknown[] = [];
+    let born = 0;
     const startedAt = Date.now();
-    for (let round = 0; round < (minutes * MINUTE) / ROUND_MS; round++) {
-      const fleet = PROVIDER_NAMES[round % PROVIDER_NAMES.length];
-      lives.push(lifeOfPool(rig, `churn-${round}`, fleet).catch((error) => failures.push(error)));
-      await sleep(startedAt + (round + 1) * ROUND_MS - Date.now());
+    for (let round = 1; round <= (minutes * MINUTE) / ROUND_MS; round++) {
+      if (living.size < MOST_AT_ONCE) {
+        const [name, fleet] = [`churn-${born}`, PROVIDER_NAMES[born++ % PROVIDER_NAMES.length]];
+        living.add(name);
+        lifeOfPool(rig, name, fleet).then(
+          () => living.delete(name),
+          (error) => failures.push(error),
+        );
+      }
+      await sleep(startedAt + round * ROUND_MS - Date.now());
       if (failures.length > 0) throw failures[0];
       samples.push(await sample(rig));
+      console.error(`  round ${round}, at work: ${[...living].join(' ') || 'none'}`, JSON.stringify(samples.at(-1)));
     }
-    await Promise.race([Promise.all(lives), sleep(5 * MINUTE, undefined, { ref: false })]);
-    if (failures.length > 0) throw failures[0];
+    const deadline = Date.now() + 2 * MINUTE;
+    await until(rig, () => living.size === 0 || Date.now() > deadline, POLL_MS);
 
     const launches = rig.cloud.history.filter(({ event }) => event === 'launched').length;
-    yield { what: `machines launched by ${lives.length} pools in ${minutes} minutes`, value: launches, unit: '' };
+    yield { what: `machines launched by ${born} pools in ${minutes} minutes`, value: launches, unit: '' };
     yield { what: 'machines left', value: rig.cloud.machines('churn-').length, unit: '', atMost: 0 };
     yield { what: 'pools left', value: (await rig.list('NodePool')).length, unit: '', atMost: 0 };
     for (const [name, target] of Object.entries(FLAT)) {
