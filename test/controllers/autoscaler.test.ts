@@ -14,10 +14,18 @@ test('a lone pod is planned for almost at once, and one that is bound first not 
   expect(pacer.dueAt()).toBeUndefined();
 });
 
-test('a stream of pods is cut into batches of a second', () => {
+test('a stream of pods is cut after a second and then every four, and a pod after it is alone again', async () => {
   const pacer = newPacer();
-  for (let pod = 0; Date.now() < (pacer.dueAt() ?? Infinity); vi.advanceTimersByTime(20)) pacer.podWaits(String(pod++));
-  expect(Date.now()).toBe(1000);
+  const cuts: number[] = [];
+  while (cuts.length < 3) {
+    for (; Date.now() < (pacer.dueAt() ?? Infinity); vi.advanceTimersByTime(20)) pacer.podWaits(String(Date.now()));
+    cuts.push(Date.now());
+    await pacer.run(() => Promise.resolve(undefined));
+  }
+  expect(cuts).toEqual([1000, 5000, 9000]);
+  vi.advanceTimersByTime(3000);
+  pacer.podWaits('late');
+  expect(pacer.dueAt()).toBeLessThan(Date.now() + 100);
 });
 
 test('a plan that fails is due again, and one that succeeds is not', async () => {

@@ -4,6 +4,8 @@ import type { RecheckAt } from '../../state/controller.js';
 /** A lone pod waits only to see whether others follow it. A stream of pods is cut into batches. */
 const QUIET_MS = 60;
 const LONGEST_BATCH_MS = SECOND;
+/** Larger purchases are cheaper, so both times stretch once a stream has shown itself, until it pauses. */
+const STREAM = { leastPods: 10, stretch: 4, endsAfterMs: 2 * SECOND };
 /** Other changes are gathered for this long, or for longer where that keeps planning to a small share of a CPU. */
 const GATHER_MS = 300;
 const REST_PER_WORK = 10;
@@ -18,12 +20,14 @@ export class Pacer {
   #changeDueAt: number | undefined;
   #recheckAt: RecheckAt;
   #lastTookMs = 0;
+  #stretch = 1;
 
   constructor(wake: (afterMs: number) => void) {
     this.#wake = wake;
   }
 
   podWaits(uid: string): void {
+    if (Date.now() > this.#lastArrivalAt + STREAM.endsAfterMs) this.#stretch = 1;
     this.#lastArrivalAt = Date.now();
     if (this.#arrivals.size === 0) {
       this.#firstArrivalAt = this.#lastArrivalAt;
@@ -46,14 +50,16 @@ export class Pacer {
   }
 
   dueAt(): number | undefined {
-    const batchEndsAt = Math.min(this.#lastArrivalAt + QUIET_MS, this.#firstArrivalAt + LONGEST_BATCH_MS);
+    const longestMs = LONGEST_BATCH_MS * this.#stretch;
+    const batchEndsAt = Math.min(this.#lastArrivalAt + QUIET_MS * this.#stretch, this.#firstArrivalAt + longestMs);
     // No other reason cuts a batch short, since a plan for part of it would buy dearer.
-    if (this.#arrivals.size > 0) return Math.min(batchEndsAt, this.#otherDueAt() + LONGEST_BATCH_MS);
+    if (this.#arrivals.size > 0) return Math.min(batchEndsAt, this.#otherDueAt() + longestMs);
     return Number.isFinite(this.#otherDueAt()) ? this.#otherDueAt() : undefined;
   }
 
   async run(plan: () => Promise<RecheckAt>): Promise<void> {
     const startedAt = Date.now();
+    if (this.#arrivals.size > 0) this.#stretch = this.#arrivals.size >= STREAM.leastPods ? STREAM.stretch : 1;
     this.#arrivals.clear();
     this.#changeDueAt = undefined;
     // If the plan fails, it is due again.

@@ -27,3 +27,19 @@ export function isUp(node: Node | undefined): boolean {
 export function waitsForBatch(batch: readonly (Node | undefined)[], upForMs: number): boolean {
   return upForMs < LONGEST_HOLD_MS && !batch.every(isUp) && batch.every((node) => !node || isClosed(node));
 }
+
+const LEAST_BEING_BOUND = 10;
+const LONGEST_TOP_UP_WAIT_MS = 5 * SECOND;
+
+/** While the scheduler fills new nodes, each plan finds a few more pods left over. They are cheaper bought for at once. */
+export class TopUps {
+  #waitingSince: number | undefined;
+
+  /** Until when the purchase waits, if it does. `beingBound` counts the pending pods that have room on a Ready node. */
+  waitUntil(homeless: number, beingBound: number, now: number): number | undefined {
+    const until = (this.#waitingSince ?? now) + LONGEST_TOP_UP_WAIT_MS;
+    const waits = homeless > 0 && homeless < LEAST_BURST && beingBound >= LEAST_BEING_BOUND && now < until;
+    this.#waitingSince = waits ? (this.#waitingSince ?? now) : undefined;
+    return waits ? until : undefined;
+  }
+}

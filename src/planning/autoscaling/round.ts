@@ -4,6 +4,7 @@ import { type Host, workloadOf } from '../scheduling/host.js';
 import { seatSurely } from '../scheduling/seating.js';
 import type { Work } from '../work.js';
 import { Allocatables } from './allocatable.js';
+import { TopUps } from './batch.js';
 import { Calm } from './calm.js';
 import { Futility } from './futility.js';
 import { openShop, type Shop } from './offers.js';
@@ -16,6 +17,7 @@ export class Memory {
   readonly allocatables = new Allocatables();
   readonly futility = new Futility();
   readonly calm = new Calm();
+  readonly topUps = new TopUps();
 }
 
 /** One plan in the making: the model that its steps work on, and what they have decided. */

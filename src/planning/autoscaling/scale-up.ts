@@ -35,10 +35,12 @@ export function* scaleUp(round: Round): Work<void> {
     round.notices.push({ pods, reason: 'NoNodeLaunched', message: `No new node would help: ${shape.problem}` });
   }
 
-  const hosts = yield* seatWithoutBuying(round, demand);
+  const { hosts, beingBound } = yield* seatWithoutBuying(round, demand);
   for (const member of recallable) if (demand.size > 0) yield* recallFor(round, member, demand);
   holdFutile(round, demand);
-  if (demand.size > 0) yield* buy(round, demand, hosts);
+  const waitUntil = round.memory.topUps.waitUntil(podsIn(demand), beingBound, round.survey.now);
+  round.recheck(waitUntil);
+  if (demand.size > 0 && waitUntil === undefined) yield* buy(round, demand, hosts);
   yield* keepSpares(round);
 }
 
@@ -103,11 +105,11 @@ function displace({ survey }: Round, { host, pods }: Member, demand: Demand): vo
   }
 }
 
-/** Returns the hosts that pods may still be seated on once others have new nodes. */
-function* seatWithoutBuying(round: Round, demand: Demand): Work<Host[]> {
+/** Returns the hosts that pods may still be seated on once others have new nodes, and how many have a Ready one. */
+function* seatWithoutBuying(round: Round, demand: Demand): Work<{ hosts: Host[]; beingBound: number }> {
   const { simulation, members, hosts, pending, now } = round.survey;
   const { futility } = round.memory;
-  if (demand.size === 0) return hosts;
+  if (demand.size === 0) return { hosts, beingBound: 0 };
   const before = new Map(hosts.map((host) => [host, new Map(host.pods)]));
   const isNew = ({ starting, machine }: Member) => starting || now < (machine.joinedAt ?? now) + REFUSAL_MS;
   const refused: Demand = new Map([...demand].filter(([shape]) => futility.isRefused(shape, now)));
@@ -121,6 +123,7 @@ function* seatWithoutBuying(round: Round, demand: Demand): Work<Host[]> {
 
   const memberOf = new Map(members.map((member) => [member.host, member]));
   const onReadyNodes = new Set<Shape>();
+  let beingBound = 0;
   for (const [host, had] of before) {
     const { starting, real = host, strangeTaint, until } = memberOf.get(host) ?? {};
     for (const [shape, count] of host.pods) {
@@ -128,6 +131,7 @@ function* seatWithoutBuying(round: Round, demand: Demand): Work<Host[]> {
       round.expecting.add(host);
       round.recheck(until);
       if (!starting && suits(real, shape)) onReadyNodes.add(shape);
+      if (!starting && pending.has(shape)) beingBound += count - (had.get(shape) ?? 0);
       if (!strangeTaint) continue;
       const message = `Waiting for ${host.name}, which has the taint ${strangeTaint.key}; if that passes by itself, list it in startupTaints`;
       round.notices.push({ pods: pending.get(shape) ?? [], reason: 'UnexpectedTaint', message });
@@ -139,7 +143,7 @@ function* seatWithoutBuying(round: Round, demand: Demand): Work<Host[]> {
     futility.noteSeated(shape, turnedDown, now);
     if (turnedDown) round.recheck(now + RETRY_UNHELPED_MS);
   }
-  return refused.size > 0 ? newHosts : hosts;
+  return { hosts: refused.size > 0 ? newHosts : hosts, beingBound };
 }
 
 /** A first-fit could not find the packer's plan again, and would buy twice for the pods that it left over. */

@@ -103,7 +103,7 @@ describe.concurrent('aggressive', () => {
     expect(namesOf(web.machines())).toEqual(
       pods
         .slice(0, 3)
-        .map(({ spec }) => spec.nodeName)
+        .map(({ spec }) => String(spec.nodeName))
         .sort(),
     );
   });

@@ -37,3 +37,17 @@ test('such a burst gets larger nodes, although small ones would be a little chea
   const types = (each: number) => new Set(mixed(each, new World({ candidates })).map(({ candidate }) => candidate));
   expect([types(16), types(32)]).toEqual([new Set([candidates[0]]), new Set([candidates[1]])]);
 });
+
+test('a few pods that are left over wait while the scheduler binds the rest, for five seconds at most', () => {
+  const leftOver = () => {
+    const world = new World().add('web', 16, requesting('1'));
+    world.buy();
+    world.boot();
+    expect(ordersOf(world.add('web', 1, requesting('1')).plan())).toEqual([]);
+    return world;
+  };
+  const [bound, slow] = [leftOver(), leftOver()];
+  bound.schedule();
+  slow.now += 5000;
+  expect([ordersOf(bound.plan()).length, ordersOf(slow.plan()).length]).toEqual([1, 1]);
+});

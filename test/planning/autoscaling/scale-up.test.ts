@@ -17,7 +17,7 @@ import { ARCH, metadataOf, ZONE } from '../fixtures.js';
 import { inZones, noticesOf, ordersOf, type PoolSetting, SIZES, type, World } from './world.js';
 
 const [SMALL, MEDIUM] = SIZES;
-const zonesOf = ({ machines }: World) => machines.map(({ labels }) => labels[ZONE]).sort();
+const zonesOf = ({ machines }: World) => machines.map(({ labels }) => String(labels[ZONE])).sort();
 const wanting = (requests: object) => ({ containers: [containerOf('app', requests)] });
 
 function bought(world: World): string[] {

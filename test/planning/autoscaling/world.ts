@@ -188,12 +188,11 @@ export class World {
   /** Binds pods in their order, each to the emptiest node that takes it. */
   schedule(): void {
     if (this.pending.length === 0) return;
-    const { simulation, hosts, shapeOf } = finish(
-      surveyOf({ ...this.snapshot(), machines: [] }, new Memory().allocatables),
-    );
+    const survey = finish(surveyOf({ ...this.snapshot(), machines: [] }, new Memory().allocatables));
+    const { simulation, hosts } = survey;
     this.pods = this.pods.map((pod) => {
       if (pod.spec.nodeName || pod.spec.gated) return pod;
-      const shape = shapeOf(pod);
+      const shape = survey.shapeOf(pod);
       const [best] = hosts
         .filter((host) => simulation.fits(shape, host))
         .sort((a, b) => fullness(a, shape) - fullness(b, shape));
