@@ -21,6 +21,7 @@ export const LABELS = {
 export const MARKS = {
   instanceId: `${GROUP}/instance-id`,
   group: `${GROUP}/group`,
+  acceptedAt: `${GROUP}/accepted-at`,
   ranAt: `${GROUP}/ran-at`,
   joinedAt: `${GROUP}/joined-at`,
   launchFailure: `${GROUP}/launch-failure`,

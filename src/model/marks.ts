@@ -1,6 +1,10 @@
 import type { FleetNode } from '../crds/fleetnode.js';
 import { MARKS } from '../crds/names.js';
-import type { InstanceRef } from './instance.js';
+import { MINUTE, timestamp } from './duration.js';
+import type { Instance, InstanceRef } from './instance.js';
+
+/** A machine that comes sooner than this is as old as its FleetNode, which spares an ordinary launch a write. */
+export const LATE_LAUNCH_MS = MINUTE;
 
 export type MarkName = keyof typeof MARKS;
 /** Null takes a mark away. */
@@ -13,6 +17,20 @@ export function markOf(fleetNode: FleetNode, mark: MarkName): string | undefined
 export function markedAt(fleetNode: FleetNode, mark: MarkName): number | undefined {
   const value = markOf(fleetNode, mark);
   return value === undefined ? undefined : Date.parse(value);
+}
+
+/** Where a node's age and its time to join count from. A restore renews the creation time, and the machine is no younger for that. */
+export function bornAt(fleetNode: FleetNode): number {
+  const launchedAt = markedAt(fleetNode, 'acceptedAt') ?? Date.parse(fleetNode.metadata.creationTimestamp);
+  return Math.min(launchedAt, markedAt(fleetNode, 'joinedAt') ?? Infinity);
+}
+
+/** Set once, at the first sight of a machine that the cloud was slow to give. */
+export function acceptanceMarks(fleetNode: FleetNode, { createdAt }: Pick<Instance, 'createdAt'>): MarkChanges {
+  const known = fleetNode.status?.cloudStatus?.id ?? markOf(fleetNode, 'acceptedAt') ?? markOf(fleetNode, 'ranAt');
+  return known === undefined && createdAt > bornAt(fleetNode) + LATE_LAUNCH_MS
+    ? { acceptedAt: timestamp(createdAt) }
+    : {};
 }
 
 /** The mark `boughtFor` reads `shape=count,shape=count`. */

@@ -2,7 +2,7 @@ import type { FleetNode } from '../crds/fleetnode.js';
 import { TAINTS } from '../crds/names.js';
 import { findCondition } from '../crds/status.js';
 import { isReady, type Node } from '../model/kubernetes.js';
-import { markedAt, markOf, replacedBy } from '../model/marks.js';
+import { bornAt, markedAt, markOf, replacedBy } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
 import { phaseOf } from '../planning/conditions.js';
 import { labelsOfNode } from '../planning/constraints.js';
@@ -27,8 +27,7 @@ export function planNodeOf(
   const { metadata, spec, status } = fleetNode;
   const phase = phaseOf(fleetNode);
   const joinedAt = markedAt(fleetNode, 'joinedAt');
-  // A restore gives the object a new creation time, and the machine is no younger for that.
-  const createdAt = Math.min(Date.parse(metadata.creationTimestamp), joinedAt ?? Infinity);
+  const createdAt = bornAt(fleetNode);
   const drained = findCondition(fleetNode, 'Drained');
   const draining = markOf(fleetNode, 'drainSince') !== undefined;
   return {

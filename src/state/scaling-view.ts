@@ -2,7 +2,7 @@
 import type { FleetNode, FleetNodeSpec } from '../crds/fleetnode.js';
 import type { NodePool } from '../crds/nodepool.js';
 import { getOrCreate } from '../model/collections.js';
-import { boughtFor, markedAt, markOf, replacedBy } from '../model/marks.js';
+import { bornAt, boughtFor, markedAt, markOf, replacedBy } from '../model/marks.js';
 import { usualLabels } from '../planning/autoscaling/auto-pool.js';
 import { scalingPolicyOf } from '../planning/autoscaling/policy.js';
 import type { Machine, ScalingPool, Snapshot } from '../planning/autoscaling/types.js';
@@ -183,9 +183,8 @@ function machineOf(name: string, spec: FleetNodeSpec, kit: Kit, createdAt: numbe
 function storedMachine(state: State, fleetNode: FleetNode, kit: Kit): Machine {
   const { metadata, spec } = fleetNode;
   const joinedAt = markedAt(fleetNode, 'joinedAt');
-  const createdAt = Math.min(Date.parse(metadata.creationTimestamp), joinedAt ?? Infinity);
   const phase = phaseOf(fleetNode);
-  return Object.assign(machineOf(metadata.name, spec, kit, createdAt), {
+  return Object.assign(machineOf(metadata.name, spec, kit, bornAt(fleetNode)), {
     node: state.cluster.nodeOf(metadata.name),
     joinedAt,
     lost: markOf(fleetNode, 'launchFailure') !== undefined || phase === 'MISSING' || phase === 'STOPPED',

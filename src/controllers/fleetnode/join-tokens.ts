@@ -6,7 +6,9 @@ import {
   joinTokenSecretName,
   type TokenTerms,
 } from '../../bootstrap/token.js';
+import type { FleetNode } from '../../crds/fleetnode.js';
 import { isStatus } from '../../kube/api-error.js';
+import { LATE_LAUNCH_MS } from '../../model/marks.js';
 import type { Context } from '../../state/controller.js';
 import { SECRETS } from '../../state/resources.js';
 import type { Progress } from './progress.js';
@@ -22,19 +24,33 @@ export class JoinTokens {
     this.#context = context;
   }
 
-  async issue(nodeName: string, progress: Progress, terms: TokenTerms): Promise<JoinToken> {
-    const token = await this.#tokenOf(nodeName);
-    if (progress.token === undefined) await this.#createOnce(joinTokenSecret(token, nodeName, terms));
-    progress.token ??= 'issued';
+  /** A launch that has waited gets the same token with a later expiry, so that its machine has the whole time to join. */
+  async issue(
+    { name, creationTimestamp }: FleetNode['metadata'],
+    progress: Progress,
+    terms: TokenTerms,
+  ): Promise<JoinToken> {
+    const token = await this.#tokenOf(name);
+    const now = Date.now();
+    const isOld = now > (progress.tokenIssuedAt ?? Date.parse(creationTimestamp)) + LATE_LAUNCH_MS;
+    if (progress.token === 'revoked' || (progress.token === 'issued' && !isOld)) return token;
+    // The operator may create and delete Secrets in kube-system, but not edit them.
+    if (isOld) await this.#delete(token);
+    await this.#createOnce(joinTokenSecret(token, name, terms));
+    progress.token = 'issued';
+    progress.tokenIssuedAt = now;
     return token;
   }
 
   async revoke(nodeName: string, progress: Progress): Promise<void> {
     const neverIssued = progress.token === undefined && progress.hiddenUntil === 0;
     if (neverIssued || progress.token === 'revoked') return;
-    const name = joinTokenSecretName(await this.#tokenOf(nodeName));
-    await this.#context.client.delete(SECRETS, { namespace: 'kube-system', name });
+    await this.#delete(await this.#tokenOf(nodeName));
     progress.token = 'revoked';
+  }
+
+  async #delete(token: JoinToken): Promise<void> {
+    await this.#context.client.delete(SECRETS, { namespace: 'kube-system', name: joinTokenSecretName(token) });
   }
 
   async #tokenOf(nodeName: string): Promise<JoinToken> {

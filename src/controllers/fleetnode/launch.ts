@@ -2,8 +2,8 @@
 import { CannotJoin } from '../../bootstrap/node.js';
 import type { FleetNode } from '../../crds/fleetnode.js';
 import { backoffMs } from '../../kube/timing.js';
-import { MINUTE, SECOND } from '../../model/duration.js';
-import { instanceRefOf } from '../../model/marks.js';
+import { SECOND } from '../../model/duration.js';
+import { instanceRefOf, LATE_LAUNCH_MS } from '../../model/marks.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { parseQuantity } from '../../model/quantity.js';
 import { isTaggedAs, launchKey, machineTags } from '../../planning/fleetnode-spec.js';
@@ -65,9 +65,9 @@ async function requestFor({ context, tokens, fleetNode, progress, cloud }: Launc
   if ('problem' in join) throw new CannotJoin(join.problem.message);
 
   const { joinTimeoutMs } = policyOf(context.cluster.pools.get(spec.pool)?.spec ?? {}, 0);
-  const token = await tokens.issue(name, progress, {
+  const token = await tokens.issue(fleetNode.metadata, progress, {
     group: join.target.tokenGroup,
-    expiresAt: Date.now() + joinTimeoutMs + MINUTE,
+    expiresAt: Date.now() + joinTimeoutMs + LATE_LAUNCH_MS,
   });
   return {
     ...instanceRefOf(fleetNode),

@@ -15,6 +15,7 @@ export interface Progress {
   /** When the launch is tried again, and why. */
   retry?: { at: number; problem: Problem };
   token?: 'issued' | 'revoked';
+  tokenIssuedAt?: number;
   /** Since when its Node could have taken pods, had it not waited for its batch. */
   upSince?: number;
   terminatedAt?: number;

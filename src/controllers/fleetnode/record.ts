@@ -4,7 +4,7 @@ import type { Phase } from '../../crds/status.js';
 import { writeStatus } from '../../kube/status-writer.js';
 import { SECOND, timestamp } from '../../model/duration.js';
 import { isReady, readyStatus } from '../../model/kubernetes.js';
-import { type MarkChanges, markOf } from '../../model/marks.js';
+import { acceptanceMarks, type MarkChanges, markOf } from '../../model/marks.js';
 import { phaseOf } from '../../planning/conditions.js';
 import { derivePhase } from '../../planning/node-phase.js';
 import { pendingStartupTaint } from '../../planning/node-shape.js';
@@ -69,9 +69,12 @@ function everRan({ fleetNode, machine, node }: Observed): boolean {
 /** Until a machine has run, its name finds it; so its id can wait and share a write. */
 function newMarks(observed: Observed, phase: Phase, now: number): MarkChanges {
   const { fleetNode, machine, node } = observed;
-  if (machine.seen !== 'instance' || !everRan(observed)) return {};
+  if (machine.seen !== 'instance') return {};
+  const accepted = acceptanceMarks(fleetNode, machine.instance);
+  if (!everRan(observed)) return accepted;
   const joined = phase === 'READY' && node && !pendingStartupTaint(node, fleetNode.spec.launch?.template.startupTaints);
   return {
+    ...accepted,
     ...(!markOf(fleetNode, 'instanceId') && { instanceId: machine.instance.id }),
     ...(!markOf(fleetNode, 'ranAt') && { ranAt: timestamp(now) }),
     ...(joined && !markOf(fleetNode, 'joinedAt') && { joinedAt: timestamp(now) }),

@@ -8,6 +8,8 @@ import type { PlanNode, PoolState, Retirement } from './types.js';
 
 /** A machine that is gone stays gone; this is only long enough to see whether others went with it. */
 const MISSING_SETTLE_MS = 30 * SECOND;
+/** However short `joinTimeout` is, a launch needs this long to be sent and to show as accepted. */
+const LEAST_ACCEPTANCE_MS = 15 * SECOND;
 const MASS_FAILURE_SHARE = 1 / 3;
 const AGE_JITTER = 0.1;
 
@@ -19,10 +21,19 @@ function isPreempted({ labels, phase }: PlanNode): boolean {
   return labels[LABELS.capacityType] === 'spot' && (phase === 'MISSING' || phase === 'STOPPED');
 }
 
+/** It has a machine, which has had its time to join. */
+export function isOverdue(node: PlanNode, { policy, now }: Pick<PoolState, 'policy' | 'now'>): boolean {
+  return node.accepted && !node.joined && node.createdAt + policy.joinTimeoutMs <= now;
+}
+
 /** UNKNOWN never has a verdict, nor has a node whose Node object alone has vanished. */
 export function repairVerdict(node: PlanNode, { policy, recoveredAt = 0 }: PoolState): Verdict | undefined {
   if (!policy.repair || node.phase === 'UNKNOWN') return undefined;
   if (isPreempted(node)) return { cause: 'Preempted', detail: 'the cloud took the spot machine back', dueAt: 0 };
+  if (!node.joined && !node.accepted) {
+    const dueAt = node.createdAt + Math.max(policy.joinTimeoutMs, LEAST_ACCEPTANCE_MS);
+    return { cause: 'LaunchFailed', detail: 'the cloud gave it no machine within joinTimeout', dueAt };
+  }
   if (!node.joined) {
     const timeoutAt = node.createdAt + policy.joinTimeoutMs;
     const lostAt = node.phase === 'MISSING' ? node.phaseSince + MISSING_SETTLE_MS : Infinity;

@@ -2,7 +2,7 @@ import { soonest } from '../../model/collections.js';
 import { timestamp } from '../../model/duration.js';
 import { firstFew, plural, type Problem } from '../../model/problem.js';
 import { planOrders } from './autoscaled.js';
-import { expiresAt, repairVerdict } from './health.js';
+import { expiresAt, isOverdue, repairVerdict } from './health.js';
 import { MOST_CHANGES_PER_PLAN, planLaunches, type Purchases } from './launches.js';
 import { planRemovals, released, type Removals, shrinkReason } from './removals.js';
 import { caution } from './runaway.js';
@@ -60,7 +60,7 @@ function waitingOn(state: PoolState, sorted: Triage, purchases: Purchases, remov
   const down = [...sorted.keep, ...sorted.broken.map(({ node }) => node)].filter(
     (node) => node.joined && !node.available,
   );
-  const overdue = booting.filter((node) => node.createdAt + state.policy.joinTimeoutMs <= state.now);
+  const overdue = booting.filter((node) => isOverdue(node, state));
 
   // Where going first would not help either, that is the more useful thing to know.
   if (!moving && purchases.atLimit && removals.blocked?.reason === 'LimitReached') return removals.blocked;

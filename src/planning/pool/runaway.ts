@@ -1,7 +1,8 @@
 // Keeps a template that does not work from being bought again and again.
 import { SECOND, timestamp } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
-import type { Triage } from './triage.js';
+import { isOverdue } from './health.js';
+import type { Doomed, Triage } from './triage.js';
 import type { JoinFailureCount, PoolState } from './types.js';
 
 const ROUNDS_BEFORE_STOPPING = 3;
@@ -27,13 +28,15 @@ export function caution(state: PoolState, sorted: Triage): Caution {
 
   const { count, lastAt, node } = joinFailures;
   const failed = `${node} never joined`;
-  if (canary || count >= ROUNDS_BEFORE_STOPPING) {
-    const stopped = canary ? 'the rollout is halted' : `launches have stopped after ${count} failed rounds`;
+  // A failure from before the rollout says nothing about its template.
+  const halted = canary && lastAt >= rollingSince;
+  if (halted || count >= ROUNDS_BEFORE_STOPPING) {
+    const stopped = halted ? 'the rollout is halted' : `launches have stopped after ${count} failed rounds`;
     const message = `${failed}, so ${stopped}; any edit to the pool or its Fleet tries again`;
     return {
       joinFailures,
       oneAtATime: true,
-      hold: { reason: canary ? 'RolloutHalted' : 'NodesNotJoining', message, stalled: true },
+      hold: { reason: halted ? 'RolloutHalted' : 'NodesNotJoining', message, stalled: true },
     };
   }
   const holdUntil = lastAt + (state.policy.joinTimeoutMs / 10) * 2 ** (count - 1);
@@ -41,6 +44,10 @@ export function caution(state: PoolState, sorted: Triage): Caution {
   const hold = { reason: 'JoinBackOff', message: `${failed}; the next launch is at ${timestamp(holdUntil)}` };
   return { joinFailures, oneAtATime: true, hold, holdUntil };
 }
+
+/** A machine that shuts itself down as it boots looks the same as one that the cloud took back. */
+const failedToJoin = ({ cause, node }: Doomed) =>
+  cause === 'NeverJoined' || (cause === 'Preempted' && !node.joined && !node.outdated && !node.deleting);
 
 /** Nodes that were launched together fail as one round. A node that was launched later and joined wipes the count. */
 function countJoinFailures(
@@ -51,9 +58,9 @@ function countJoinFailures(
   // With repair off such a node is kept, but it halts a rollout all the same.
   const overdue = policy.repair
     ? []
-    : keep.filter((node) => !node.joined && node.phase !== 'UNKNOWN' && node.createdAt + policy.joinTimeoutMs <= now);
-  const failed = [...scrap.filter(({ cause }) => cause === 'NeverJoined').map(({ node }) => node), ...overdue].find(
-    (node) => launchedSince(node.createdAt),
+    : keep.filter((node) => node.phase !== 'UNKNOWN' && isOverdue(node, { policy, now }));
+  const failed = [...scrap.filter(failedToJoin).map(({ node }) => node), ...overdue].find((node) =>
+    launchedSince(node.createdAt),
   );
   if (failed) return { count: (joinFailures?.count ?? 0) + 1, lastAt: now, node: failed.name };
   return nodes.some((node) => node.joined && launchedSince(node.createdAt)) ? undefined : joinFailures;

@@ -38,6 +38,7 @@ export interface PlanNode {
   name: string;
   labels: MachineLabels;
   usage: Usage;
+  /** When it was ordered or, if the cloud kept it waiting, when it got its machine. */
   createdAt: number;
   phase: Phase;
   phaseSince: number;

@@ -99,7 +99,30 @@ describe('launches that never join', () => {
   it('stop after three rounds, and halt a rollout after one', () => {
     const stopped = (reason: string) => ({ launches: [], drains: [], waiting: { reason, stalled: true } });
     expect(plan(3, [], failed(3, NOW - DAY))).toMatchObject(stopped('NodesNotJoining'));
-    expect(plan(3, several(3, outdated), failed(1, NOW - MINUTE))).toMatchObject(stopped('RolloutHalted'));
+    const rolling = { ...failed(1, NOW - MINUTE), rolloutSince: NOW - DAY };
+    expect(plan(3, several(3, outdated), rolling)).toMatchObject(stopped('RolloutHalted'));
+  });
+
+  it('do not halt a rollout that began after they failed', () => {
+    const rolling = { ...failed(1, NOW - DAY), rolloutSince: NOW - MINUTE };
+    expect(plan(3, several(3, outdated), rolling).launches).toHaveLength(1);
+  });
+
+  it.each(['MISSING', 'STOPPED'] as const)('include a spot machine that is %s before it joins', (phase) => {
+    const backedOff = { drains: ['n0'], launches: [], ...failed(1) };
+    expect(plan(1, [booting('n0', { ...SPOT, phase })])).toMatchObject(backedOff);
+    expect(plan(1, [booting('n0', { ...SPOT, phase, outdated: 'reverted' })]).joinFailures).toBeUndefined();
+  });
+
+  it('do not include an order that the cloud never accepted, which is placed again', () => {
+    const unanswered = { ...late('new'), phase: 'PROVISIONING', accepted: false, launchWait: 'throttled' } as const;
+    const rolling = { rolloutSince: NOW - DAY };
+    const { joinFailures, retiring } = plan(1, [outdated('old'), unanswered], rolling);
+    expect([joinFailures, retiring.get('new')?.cause]).toEqual([undefined, 'LaunchFailed']);
+    expect(plan(1, [outdated('old'), unanswered], { ...rolling, spec: { repair: { enabled: false } } })).toMatchObject({
+      joinFailures: undefined,
+      waiting: { message: 'waiting to launch new: throttled' },
+    });
   });
 
   it('do not wait out joinTimeout once the machine is gone', () => {

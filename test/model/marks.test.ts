@@ -1,0 +1,27 @@
+import { expect, it } from 'vitest';
+import { MINUTE, SECOND, timestamp } from '../../src/model/duration.js';
+import { acceptanceMarks, asAnnotations, bornAt } from '../../src/model/marks.js';
+
+const ORDERED = Date.parse('2026-01-01T00:00:00Z');
+const fleetNode = (marks = {}, status?) => ({
+  metadata: { creationTimestamp: timestamp(ORDERED), annotations: asAnnotations(marks) },
+  status,
+});
+const late = { createdAt: ORDERED + 14 * MINUTE };
+
+it('counts the age of a machine that came late from when it came', () => {
+  expect(bornAt(fleetNode(acceptanceMarks(fleetNode(), late)))).toBe(late.createdAt);
+});
+
+it('writes nothing for a machine that came at once', () => {
+  expect(acceptanceMarks(fleetNode(), { createdAt: ORDERED + 5 * SECOND })).toEqual({});
+});
+
+it('never moves that time again, though a cloud that tells no creation time seems to', () => {
+  expect(acceptanceMarks(fleetNode({}, { cloudStatus: { id: '1' } }), late)).toEqual({});
+  expect(acceptanceMarks(fleetNode({ acceptedAt: timestamp(ORDERED + 2 * MINUTE) }), late)).toEqual({});
+});
+
+it('makes no node younger in a restore', () => {
+  expect(bornAt(fleetNode({ joinedAt: timestamp(ORDERED - MINUTE) }))).toBe(ORDERED - MINUTE);
+});
