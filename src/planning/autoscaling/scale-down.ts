@@ -3,7 +3,7 @@ import { byRanks, groupBy } from '../../model/collections.js';
 import { MOST_CHANGES_PER_PLAN } from '../pool/launches.js';
 import { Spread } from '../pool/spread.js';
 import { isSaving, swapLasts } from '../pool/types.js';
-import { fullness, type Host } from '../scheduling/host.js';
+import { fullness, holdsUnplannable, type Host } from '../scheduling/host.js';
 import type { Work } from '../work.js';
 import { barePod, needsEviction } from '../workloads.js';
 import type { Round } from './round.js';
@@ -16,7 +16,8 @@ const MOST_TRIED = 50;
 export const isEmpty = ({ pods }: Member) => !pods.some(needsEviction);
 
 /** Whether the operator may choose to remove the node at all. */
-export function isRemovable({ machine, pods }: Member, { policy }: ScalingPool): boolean {
+export function isRemovable({ machine, pods, host }: Member, { policy }: ScalingPool): boolean {
+  if (holdsUnplannable(host)) return false;
   const { doNotDisrupt, localVolume, barrier } = machine.inspect();
   return !(doNotDisrupt ?? barrier ?? barePod(pods)) && !(localVolume && policy.keepLocalVolumes);
 }

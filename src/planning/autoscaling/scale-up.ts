@@ -5,7 +5,7 @@ import { isReady } from '../../model/kubernetes.js';
 import { plural } from '../../model/problem.js';
 import { CORDON } from '../drain.js';
 import { isSaving } from '../pool/types.js';
-import { fullness, type Host, room, suits, workloadOf } from '../scheduling/host.js';
+import { fullness, holdsUnplannable, type Host, room, suits, workloadOf } from '../scheduling/host.js';
 import { seatTightly } from '../scheduling/seating.js';
 import { addDemand, type Demand, type Shape } from '../scheduling/shape.js';
 import type { Work } from '../work.js';
@@ -54,7 +54,7 @@ function* recheckSavings(round: Round, leaving: readonly Member[]): Work<Member[
     const giveUpAt = (machine.drainingSince ?? now) + SAVING_DRAIN_MS;
     const mayEvict = machine.retiring === 'Repacked' && pool.policy.aggressive && now < giveUpAt;
     const inUse = pods.some((pod) => needsEviction(pod) && !pod.metadata.deletionTimestamp);
-    const held = doNotDisrupt(machine.node, pods) ?? barePod(pods);
+    const held = doNotDisrupt(machine.node, pods) ?? barePod(pods) ?? holdsUnplannable(host);
     round.memory.calm.noteRemoval(pool, workloadOf(host).keys(), now);
     round.recheck(giveUpAt);
 

@@ -60,6 +60,9 @@ export function fullness({ allocatable, used }: Host, adding?: Shape): number {
   return Math.max(share('cpu'), share('memory'));
 }
 
+/** The model cannot tell where else such a pod could run, and would buy it no node. */
+export const holdsUnplannable = ({ pods }: Host) => [...pods.keys()].some(({ daemon, problem }) => !daemon && problem);
+
 export function workloadOf({ pods }: Host): Demand {
   return new Map([...pods].filter(([shape]) => !shape.daemon));
 }

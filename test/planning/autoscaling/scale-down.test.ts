@@ -86,6 +86,13 @@ describe('a node with pods', () => {
     expect(withNodes(AGGRESSIVE, ['500m', '500m'], LARGE, metadata).run(120).changes).toHaveLength(2);
   });
 
+  test('is held by a pod that claims a device, which no other node may have', () => {
+    const world = withNodes(AGGRESSIVE, [undefined, undefined], LARGE);
+    for (const { name } of world.machines)
+      world.add('web', 1, { ...requesting('500m'), nodeName: name, resourceClaims: [{}] });
+    expect(world.run(120).changes).toHaveLength(2);
+  });
+
   test('is left alone outside a window, while an empty one goes', () => {
     const overrides = { repackGate: { reason: 'OutsideWindow', message: '' } };
     const world = withNodes({ ...AGGRESSIVE, overrides }, ['500m', '500m', undefined], LARGE);
