@@ -4,13 +4,8 @@ import { MINUTE, timestamp } from '../../src/model/duration.js';
 
 it.each([
   ['a new launch', 0, {}, ['create']],
-  ['a launch that is repeated at once', 0, { token: 'issued', tokenIssuedAt: Date.now() }, []],
-  [
-    'a launch that was throttled',
-    14,
-    { token: 'issued', tokenIssuedAt: Date.now() - 14 * MINUTE },
-    ['delete', 'create'],
-  ],
+  ['a launch that is repeated at once', 0, { token: 'issued', tokenFreshUntil: Date.now() + MINUTE }, []],
+  ['a launch that was throttled', 14, { token: 'issued', tokenFreshUntil: Date.now() - MINUTE }, ['delete', 'create']],
   ['a launch that an earlier operator left', 14, {}, ['delete', 'create']],
   ['a node that has registered', 14, { token: 'revoked' }, []],
 ])('the token of %s', async (_, minutes, progress, expected) => {

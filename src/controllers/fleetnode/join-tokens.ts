@@ -8,12 +8,15 @@ import {
 } from '../../bootstrap/token.js';
 import type { FleetNode } from '../../crds/fleetnode.js';
 import { isStatus } from '../../kube/api-error.js';
+import { MINUTE } from '../../model/duration.js';
 import { LATE_LAUNCH_MS } from '../../model/marks.js';
 import type { Context } from '../../state/controller.js';
 import { SECRETS } from '../../state/resources.js';
 import type { Progress } from './progress.js';
 
 const KEY_SECRET = 'nodefleet-join-key';
+/** Thousands of launches may wait behind a rate limit, and each renewal is two writes. */
+const RENEWAL_EXTRA_MS = 4 * MINUTE;
 
 /** One token for each node. It derives from a key, so that nothing in kube-system has to be readable. */
 export class JoinTokens {
@@ -32,13 +35,14 @@ export class JoinTokens {
   ): Promise<JoinToken> {
     const token = await this.#tokenOf(name);
     const now = Date.now();
-    const isOld = now > (progress.tokenIssuedAt ?? Date.parse(creationTimestamp)) + LATE_LAUNCH_MS;
+    const isOld = now > (progress.tokenFreshUntil ?? Date.parse(creationTimestamp) + LATE_LAUNCH_MS);
     if (progress.token === 'revoked' || (progress.token === 'issued' && !isOld)) return token;
     // The operator may create and delete Secrets in kube-system, but not edit them.
     if (isOld) await this.#delete(token);
-    await this.#createOnce(joinTokenSecret(token, name, terms));
+    const extra = isOld ? RENEWAL_EXTRA_MS : 0;
+    await this.#createOnce(joinTokenSecret(token, name, { ...terms, expiresAt: terms.expiresAt + extra }));
     progress.token = 'issued';
-    progress.tokenIssuedAt = now;
+    progress.tokenFreshUntil = now + LATE_LAUNCH_MS + extra;
     return token;
   }
 

@@ -15,7 +15,8 @@ export interface Progress {
   /** When the launch is tried again, and why. */
   retry?: { at: number; problem: Problem };
   token?: 'issued' | 'revoked';
-  tokenIssuedAt?: number;
+  /** A launch that is sent later than this would leave its machine less than `joinTimeout` to use the token. */
+  tokenFreshUntil?: number;
   /** Since when its Node could have taken pods, had it not waited for its batch. */
   upSince?: number;
   terminatedAt?: number;
