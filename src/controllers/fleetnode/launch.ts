@@ -8,6 +8,7 @@ import { ProviderError } from '../../model/provider-error.js';
 import { parseQuantity } from '../../model/quantity.js';
 import { isTaggedAs, launchKey, machineTags } from '../../planning/fleetnode-spec.js';
 import { policyOf } from '../../planning/pool/policy.js';
+import { MOST_UNEXPLAINED_FAILURES } from '../../planning/set-aside.js';
 import { type Account, cloudProblem } from '../../state/account.js';
 import { type Context, setMarks } from '../../state/controller.js';
 import { FLEET_NODES } from '../../state/resources.js';
@@ -17,8 +18,6 @@ import type { LaunchRequest, MachineCloud } from '../../providers/contract.js';
 import type { JoinTokens } from './join-tokens.js';
 import type { Progress } from './progress.js';
 
-/** After this many failures that say nothing, the offering is taken to be at fault and the next one is tried. */
-const MOST_UNEXPLAINED_FAILURES = 4;
 const RETRY = { firstMs: 500, maxMs: 30 * SECOND };
 
 export interface Launching {

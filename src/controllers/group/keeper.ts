@@ -4,6 +4,7 @@ import { SECOND } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { planFamily } from '../../planning/group/plan.js';
+import { afterRefusal } from '../../planning/group/refusal.js';
 import { clusterProblem } from '../../planning/group/roster.js';
 import type { FamilyPlan, Step } from '../../planning/group/types.js';
 import { cloudProblem } from '../../state/account.js';
@@ -35,11 +36,14 @@ export class Keeper {
   #operation: { id: string; checks: number; checkAt: number } | undefined;
   /** The most to ask for at once, after a larger order was refused. */
   #stride = Infinity;
+  /** How often the cloud has failed the present order without saying why. */
+  #unexplained = 0;
 
   async keep(site: Site, cached: FamilyView): Promise<RecheckAt> {
     let family = cached;
     let plan = planFamily(family);
     if (plan.bindings.length > 0) return bind(site, plan);
+    if (plan.unplaced.length === 0) this.#unexplained = 0;
     this.#gatherer.note(family.waiting.length, site.context.ledger.reservations(site.fleet).length > 0, Date.now());
     try {
       const isDue = this.#next(site, plan) ?? plan.released[0] ?? plan.failed[0] ?? this.#unseen;
@@ -144,12 +148,13 @@ export class Keeper {
   }
 
   #refused(site: Site, plan: FamilyPlan, step: Step, error: ProviderError): void {
-    const mayPass = error.kind === 'busy' || error.kind === 'throttled' || error.outcome === 'unknown';
-    if (!isGrowth(step) || mayPass || error.kind === 'unavailable') return this.#setBack(site, topicOf(step), error);
-    // What is left of a quota may cover a part of the order.
-    const isShortage = error.kind === 'quota' || error.kind === 'capacity';
-    this.#stride = isShortage && step.count > 1 ? Math.floor(step.count / 2) : Infinity;
-    if (this.#stride === Infinity) for (const name of plan.unplaced) site.groups.notes.tell(name, { failure: error });
+    if (!isGrowth(step)) return this.#setBack(site, topicOf(step), error);
+    if (error.kind === 'unavailable') this.#unexplained += 1;
+    const next = afterRefusal(error, step.count, this.#unexplained);
+    if (next === 'retry') return this.#setBack(site, topicOf(step), error);
+    this.#unexplained = 0;
+    this.#stride = next === 'halve' ? Math.floor(step.count / 2) : Infinity;
+    if (next === 'give-up') for (const name of plan.unplaced) site.groups.notes.tell(name, { failure: error });
   }
 
   #setBack({ provider }: Site, topic: string, error: ProviderError): void {
