@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { MINUTE } from '../model/duration.js';
 import { ProviderError } from '../model/provider-error.js';
+import { badCredentials } from './errors.js';
 
 /** GCP's metadata server hands out the same token until five minutes before its end. */
 const RENEW_BEFORE_MS = 3 * MINUTE;
@@ -46,6 +47,6 @@ export function readCredential(cloud: string, path: string): string {
     return readFileSync(path, 'utf8').trim();
   } catch (error) {
     const message = `cannot read the ${cloud} credentials in ${path} (${(error as NodeJS.ErrnoException).code})`;
-    throw new ProviderError(message, { kind: 'credentials', scope: [] });
+    throw badCredentials(message);
   }
 }

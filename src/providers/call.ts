@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { SECOND } from '../model/duration.js';
 import { ProviderError } from '../model/provider-error.js';
 import type { CloudCall, ProviderContext } from './contract.js';
+import { unavailable } from './errors.js';
 import type { Limiter } from './limiter.js';
 
 export interface Call {
@@ -72,10 +73,7 @@ function unsent({ cloud, operation }: Call, cause: unknown): ProviderError {
 
 function failed({ cloud, operation, limiter }: Call, cause: unknown): ProviderError {
   if (!(cause instanceof ProviderError)) {
-    return new ProviderError(`${cloud} did not answer ${operation} (${codeOf(cause)})`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    return unavailable(`${cloud} did not answer ${operation} (${codeOf(cause)})`);
   }
   if (cause.kind !== 'throttled') return cause;
   const retryAfterMs = limiter.throttled(cause.retryAfterMs);

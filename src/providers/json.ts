@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { ProviderError } from '../model/provider-error.js';
 import { callCloud, type Call, type CallContext } from './call.js';
+import { unavailable } from './errors.js';
 
 export type Query = Record<string, string | number | boolean | readonly (string | number)[] | undefined>;
 
@@ -42,10 +43,7 @@ export function callJson<T>(context: CallContext, call: JsonCall<T>): Promise<T>
     if (answer.success) return answer.data;
     // The answer may hold secrets, so the message says where it is wrong and not what is there.
     const place = answer.error.issues[0]?.path.join('.') || 'the body';
-    throw new ProviderError(`${call.cloud}'s answer to ${call.operation} is unreadable at ${place}`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    throw unavailable(`${call.cloud}'s answer to ${call.operation} is unreadable at ${place}`);
   });
 }
 

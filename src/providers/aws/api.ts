@@ -9,6 +9,7 @@ import { MINUTE, SECOND } from '../../model/duration.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { callCloud } from '../call.js';
 import type { ProviderContext } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { Limiter } from '../limiter.js';
 import { LookupCache } from '../lookup-cache.js';
 import { keysIn, ownIdentity, secretsOf, type Keys } from './credentials.js';
@@ -153,8 +154,5 @@ export class Api {
 }
 
 function unreadable(operation: string, place: string): ProviderError {
-  return new ProviderError(`AWS's answer to ${operation} is unreadable at ${place}`, {
-    kind: 'unavailable',
-    scope: [],
-  });
+  return unavailable(`AWS's answer to ${operation} is unreadable at ${place}`);
 }

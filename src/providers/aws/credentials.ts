@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../model/duration.js';
 import { ProviderError } from '../../model/provider-error.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials, unavailable } from '../errors.js';
 import { classify } from './errors.js';
 
 export interface Keys {
@@ -13,8 +14,6 @@ export interface Keys {
 
 const IDENTITY_DEADLINE_MS = 20 * SECOND;
 
-const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
-
 export const secretsOf = ({ accessKeyId, secretAccessKey, sessionToken }: Keys) =>
   [sessionToken, secretAccessKey, accessKeyId].filter((secret) => secret !== undefined);
 
@@ -24,11 +23,11 @@ export function keysIn(secret: NonNullable<ProviderContext['credentials']>): Key
     const name = names.find((candidate) => secret[candidate]?.trim());
     const value = name && secret[name]?.trim();
     if (value === undefined || /^[!-~]+$/.test(value)) return value;
-    throw refuse(`the key "${name}" of the Secret has a space, a line break or a non-ASCII byte`);
+    throw badCredentials(`the key "${name}" of the Secret has a space, a line break or a non-ASCII byte`);
   }
   function required(name: string, variable: string): string {
     const value = optional(name, variable);
-    if (value === undefined) throw refuse(`the Secret has no value under the key "${name}" or "${variable}"`);
+    if (value === undefined) throw badCredentials(`the Secret has no value under the key "${name}" or "${variable}"`);
     return value;
   }
   return {
@@ -51,10 +50,10 @@ export function ownIdentity(sts: { region: string; endpoint: string | undefined 
       const error = classify(thrown, 'sts:AssumeRoleWithWebIdentity', []);
       if (error instanceof ProviderError) throw error;
       // The chain's own messages may quote what a credential source sent.
-      throw refuse('no AWS identity was found: give the pod a role, or name a Secret in credentialsSecretRef');
+      throw badCredentials('no AWS identity was found: give the pod a role, or name a Secret in credentialsSecretRef');
     } finally {
       done.abort();
     }
-    throw new ProviderError("the source of the pod's AWS identity did not answer", { kind: 'unavailable', scope: [] });
+    throw unavailable("the source of the pod's AWS identity did not answer");
   };
 }

@@ -1,23 +1,11 @@
 import { z } from 'zod';
 import { ProviderError, type ErrorFacts, type ErrorScope } from '../../model/provider-error.js';
 import { cloudText } from '../call.js';
-
-export class AwsError extends ProviderError {
-  readonly code: string;
-
-  constructor(message: string, facts: ErrorFacts, code: string) {
-    super(message, facts);
-    this.code = code;
-  }
-}
-
-export const hasCode = (error: unknown, code: string) => error instanceof AwsError && error.code === code;
+import { CodedError, THIS_LAUNCH } from '../errors.js';
 
 const ACCOUNT: ErrorScope = [];
 /** Subnets, groups, images and key pairs belong to one region. */
 export const SETTINGS: ErrorScope = ['region', 'template'];
-/** What is not understood is laid at the narrowest door, so that everything else is still tried. */
-export const THIS_LAUNCH: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
 
 /** By code, never by status: being sold out is HTTP 500. The first match counts. */
 const CODES: [RegExp, ErrorFacts][] = [
@@ -78,12 +66,12 @@ export function classify(thrown: unknown, operation: string, secrets: readonly s
   }
   const said = message.replace(/\s*Encoded authorization failure message.*/s, '');
   const text = cloudText(`AWS refused ${operation} (${code}): ${said}`, secrets);
-  return new AwsError(text, factsOf(code, message, status >= 400 && status < 500), code);
+  return new CodedError(text, factsOf(code, message, status >= 400 && status < 500), code);
 }
 
 /** Why an instance ended before it ran. That is a definite failure, whatever the reason. */
 export function launchFailure({ Code = 'Unknown', Message = Code }: { Code?: string; Message?: string } = {}) {
   const facts = factsOf(Code.replace(/^(Server|Client)\./, ''), Message, Code.startsWith('Client.'));
   const text = cloudText(`AWS ended the instance before it ran: ${Message}`, []);
-  return new AwsError(text, { ...facts, outcome: 'refused' }, Code);
+  return new CodedError(text, { ...facts, outcome: 'refused' }, Code);
 }

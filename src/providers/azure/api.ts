@@ -1,6 +1,6 @@
-import { ProviderError } from '../../model/provider-error.js';
 import type { AccessToken } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { callJson, type JsonCall } from '../json.js';
 import { Budgets } from './budgets.js';
 import { endpointOf } from './endpoints.js';
@@ -38,7 +38,7 @@ export class Api {
     const url = path.startsWith('/') ? `${base}${path}` : path;
     if (!URL.canParse(url) || new URL(url).origin !== new URL(base).origin) {
       const message = `Azure's link for ${request.operation} leads away from ${base}, and is not followed`;
-      throw new ProviderError(message, { kind: 'unavailable', scope: [] });
+      throw unavailable(message);
     }
     const token = service ? undefined : await this.#token.get();
     return callJson(this.#context, {
@@ -63,7 +63,7 @@ export class Api {
       items.push(...page.items);
     }
     if (!page.next) return items;
-    throw new ProviderError(`Azure's answer to ${request.operation} does not end`, { kind: 'unavailable', scope: [] });
+    throw unavailable(`Azure's answer to ${request.operation} does not end`);
   }
 }
 

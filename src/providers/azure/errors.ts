@@ -1,12 +1,11 @@
 import { SECOND } from '../../model/duration.js';
-import { type ErrorFacts, type ErrorScope, ProviderError } from '../../model/provider-error.js';
+import { type ErrorFacts, ProviderError } from '../../model/provider-error.js';
 import { cloudText } from '../call.js';
+import { THIS_LAUNCH } from '../errors.js';
 import { type Fault, faultBody } from './wire.js';
 
 /** Azure itself says that the resource does not exist, or one that it belongs to. */
 export class NotFound extends ProviderError {}
-
-const THIS_ORDER: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
 
 /** A code and its message are tried as one line, since several causes share `OperationNotAllowed`. */
 const CAUSES: [RegExp, ErrorFacts][] = [
@@ -47,13 +46,13 @@ export function refusalOf(status: number, body: unknown, headers: Headers, secre
   // Without Azure's own body it came from something in between, and says nothing about the resource.
   if (!fault || status >= 500 || status === 408) return error({ kind: 'unavailable', scope: [] });
   if (facts) return error(facts);
-  if (status === 404) return new NotFound(message, { kind: 'invalid', scope: THIS_ORDER });
+  if (status === 404) return new NotFound(message, { kind: 'invalid', scope: THIS_LAUNCH });
   if (fault.code === 'AuthorizationFailed') return error({ kind: 'credentials', scope: [] });
-  return error(status === 409 ? { kind: 'busy' } : { kind: 'invalid', scope: THIS_ORDER });
+  return error(status === 409 ? { kind: 'busy' } : { kind: 'invalid', scope: THIS_LAUNCH });
 }
 
 /** Why a write that was accepted came to nothing. */
 export function lateFailure(fault: Fault): ProviderError {
-  const { message, facts = { kind: 'unavailable', scope: THIS_ORDER } } = read(fault, []);
+  const { message, facts = { kind: 'unavailable', scope: THIS_LAUNCH } } = read(fault, []);
   return new ProviderError(message, { ...facts, outcome: 'refused' });
 }

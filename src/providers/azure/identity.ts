@@ -1,7 +1,7 @@
 // Who we are to Microsoft Entra ID. There is no default chain, so no metadata address is ever asked.
-import { ProviderError } from '../../model/provider-error.js';
 import { type AccessToken, readCredential } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials } from '../errors.js';
 import { oauthToken } from '../oauth.js';
 import { endpointOf } from './endpoints.js';
 
@@ -9,14 +9,13 @@ const ASSERTION_TYPE = 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer';
 
 type Identity = { tenantId: string; clientId: string } & ({ clientSecret: string } | { tokenFile: string });
 
-const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
-
 export function tokenFor(context: ProviderContext): AccessToken {
   const { credentials, endpoints } = context;
   const identity = credentials ? identityIn(credentials) : ownIdentity(process.env);
   const { tenantId, clientId } = identity;
   // It becomes a part of the URL.
-  if (!/^[a-z0-9][-a-z0-9.]*$/i.test(tenantId)) throw refuse("the tenant id must be a UUID or the tenant's domain");
+  if (!/^[a-z0-9][-a-z0-9.]*$/i.test(tenantId))
+    throw badCredentials("the tenant id must be a UUID or the tenant's domain");
   return oauthToken(context, 'Azure', () => {
     // The kubelet rotates the file.
     const proof = 'tokenFile' in identity ? readCredential('Azure', identity.tokenFile) : identity.clientSecret;
@@ -42,7 +41,8 @@ export function tokenFor(context: ProviderContext): AccessToken {
 function identityIn(credentials: Readonly<Record<string, string>>): Identity {
   const valueOf = (key: string) => {
     const value = credentials[key]?.trim();
-    if (!value) throw refuse(`the Secret has no key named "${key}"; it needs tenantId, clientId and clientSecret`);
+    if (!value)
+      throw badCredentials(`the Secret has no key named "${key}"; it needs tenantId, clientId and clientSecret`);
     return value;
   };
   return { tenantId: valueOf('tenantId'), clientId: valueOf('clientId'), clientSecret: valueOf('clientSecret') };
@@ -54,5 +54,7 @@ function ownIdentity(env: NodeJS.ProcessEnv): Identity {
   if (tenantId && clientId && tokenFile) return { tenantId, clientId, tokenFile };
   if (tenantId && clientId && clientSecret) return { tenantId, clientId, clientSecret };
   const missing = !tenantId ? 'AZURE_TENANT_ID' : !clientId ? 'AZURE_CLIENT_ID' : 'AZURE_FEDERATED_TOKEN_FILE';
-  throw refuse(`the Fleet has no credentialsSecretRef, and there is no workload identity: ${missing} is not set`);
+  throw badCredentials(
+    `the Fleet has no credentialsSecretRef, and there is no workload identity: ${missing} is not set`,
+  );
 }

@@ -1,6 +1,7 @@
 import { ProviderError } from '../../model/provider-error.js';
 import type { AccessToken } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { callJson, type JsonCall } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { endpointOf } from './endpoints.js';
@@ -62,7 +63,7 @@ export class Api {
       if (!page.nextPageToken) return;
       pageToken = page.nextPageToken;
     }
-    throw new ProviderError(`GCP's answer to ${request.operation} does not end`, { kind: 'unavailable', scope: [] });
+    throw unavailable(`GCP's answer to ${request.operation} does not end`);
   }
 
   async list<T>(request: Request<{ items: T[]; nextPageToken?: string | undefined }>): Promise<T[]> {

@@ -4,6 +4,7 @@ import type { CapacityType, Catalog, Offering } from '../../model/offering.js';
 import { firstFew } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import type { CatalogQuery } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { LookupCache } from '../lookup-cache.js';
 import { zonePath, type Api } from './api.js';
 import { architectureOf, familyOf } from './families.js';
@@ -74,7 +75,7 @@ export class CatalogReader {
       schema: skuPage,
     });
     for await (const { skus } of pages) for (const sku of skus) prices.add(sku);
-    if (prices.empty) throw new ProviderError('none of its SKUs is for a VM', { kind: 'unavailable', scope: [] });
+    if (prices.empty) throw unavailable('none of its SKUs is for a VM');
     return prices;
   }
 }

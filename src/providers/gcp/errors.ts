@@ -1,28 +1,17 @@
+import { messageOf } from '../../model/problem.js';
 import { ProviderError, type ErrorFacts, type ErrorScope } from '../../model/provider-error.js';
 import { cloudText } from '../call.js';
+import { bareRefusal, CodedError, hasCode, THIS_LAUNCH } from '../errors.js';
 import { errorBody, type Operation } from './wire.js';
-
-export class GcpError extends ProviderError {
-  /** Without case or underscores, since one condition is spelt `quotaExceeded` in an answer and `QUOTA_EXCEEDED` in an operation. */
-  readonly code: string;
-
-  constructor(message: string, facts: ErrorFacts, code: string) {
-    super(message, facts);
-    this.code = code;
-  }
-}
-
-const hasCode = (error: unknown, code: string): error is GcpError => error instanceof GcpError && error.code === code;
 
 export const isNameTaken = (error: unknown) => hasCode(error, 'alreadyexists');
 
 /** A project or zone that does not exist is "not found" too, and says nothing about a VM. */
-export const isNoSuchVm = (error: unknown) => hasCode(error, 'notfound') && error.message.includes('/instances/');
+export const isNoSuchVm = (error: unknown) => hasCode(error, 'notfound') && messageOf(error).includes('/instances/');
 
 const ACCOUNT: ErrorScope = [];
 const TEMPLATE: ErrorScope = ['template'];
 const TEMPLATE_IN_REGION: ErrorScope = ['region', 'template'];
-export const THIS_LAUNCH: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
 
 /** By code before status: 403 also means a quota or the rate limit, and 503 a stock-out. */
 const CODES = new Map<string, ErrorFacts>([
@@ -72,28 +61,25 @@ function factsOf(code: string, message: string, status: number): ErrorFacts {
 }
 
 function classify(reason: string, message: string, status: number, secrets: string[]) {
+  // One condition is spelt `quotaExceeded` in an answer and `QUOTA_EXCEEDED` in an operation.
   const code = reason.toLowerCase().replaceAll(/^resource|_with_details$|_/g, '');
   return { code, text: cloudText(`GCP: ${message} (${reason})`, secrets), facts: factsOf(code, message, status) };
 }
 
 export function refusalOf(status: number, body: unknown, token: string): ProviderError {
   const error = errorBody.safeParse(body).data?.error;
-  if (!error) {
-    // An answer without Google's error body came from something in between, and says nothing about the resource.
-    const facts = [401, 429].includes(status) ? factsOf('', '', status) : { kind: 'unavailable' as const, scope: [] };
-    return new ProviderError(`GCP answered HTTP ${status}`, facts);
-  }
+  if (!error) return bareRefusal('GCP', status);
   const reason = error.errors[0]?.reason ?? error.status ?? `HTTP ${status}`;
   const { code, text, facts } = classify(reason, error.message, status, [token]);
-  return new GcpError(text, facts, code);
+  return new CodedError(text, facts, code);
 }
 
 /** DONE is not success. */
-export function failureOf({ status, error, httpErrorStatusCode = 500 }: Operation): GcpError | undefined {
+export function failureOf({ status, error, httpErrorStatusCode = 500 }: Operation): CodedError | undefined {
   if (status !== 'DONE' || !error) return undefined;
   const { code: reason = 'UNKNOWN', message = 'the operation failed' } = error.errors[0] ?? {};
   const { code, text, facts } = classify(reason, message, httpErrorStatusCode, []);
   // A replay is answered with the same operation, so waiting would never mend it.
   const final = facts.kind === 'throttled' || facts.kind === 'busy' ? { kind: 'capacity' as const } : facts;
-  return new GcpError(text, { ...final, outcome: 'refused' }, code);
+  return new CodedError(text, { ...final, outcome: 'refused' }, code);
 }

@@ -1,9 +1,9 @@
 // Who we are to Google. The URLs in a credentials file are never read.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { ProviderError } from '../../model/provider-error.js';
 import { readCredential } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials } from '../errors.js';
 
 const SECRET_KEY = 'key.json';
 const VARIABLE = 'GOOGLE_APPLICATION_CREDENTIALS';
@@ -25,19 +25,19 @@ const federationFile = z.object({
   credential_source: z.object({ file: z.string() }),
 });
 
-const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
-
 export function identityOf(credentials: ProviderContext['credentials']): Identity {
   if (!credentials) return ownIdentity();
   const text = credentials[SECRET_KEY];
   if (text === undefined) {
-    throw refuse(`the Secret has no key named "${SECRET_KEY}", which must hold a service account key`);
+    throw badCredentials(`the Secret has no key named "${SECRET_KEY}", which must hold a service account key`);
   }
   const source = `the key "${SECRET_KEY}" of the Secret`;
   const file = parse(text, source);
   // It names a file to read and send, which is not for the author of a Secret to choose.
   if (file.type === 'external_account') {
-    throw refuse(`${source} is a workload identity configuration: mount it in the operator's pod and set ${VARIABLE}`);
+    throw badCredentials(
+      `${source} is a workload identity configuration: mount it in the operator's pod and set ${VARIABLE}`,
+    );
   }
   return keyIn(file, source);
 }
@@ -50,7 +50,7 @@ function ownIdentity(): Identity {
   const file = parse(text, source);
   if (file.type !== 'external_account') return keyIn(file, source);
   if (file.service_account_impersonation_url) {
-    throw refuse(`${source} impersonates a service account: grant the role to the federated principal instead`);
+    throw badCredentials(`${source} impersonates a service account: grant the role to the federated principal instead`);
   }
   const { audience, subject_token_type, credential_source } = fieldsOf(federationFile, file, source);
   return { kind: 'federated', audience, tokenType: subject_token_type, tokenFile: credential_source.file };
@@ -59,19 +59,20 @@ function ownIdentity(): Identity {
 // The messages of JSON.parse and OpenSSL may quote the key, so they are not passed on.
 
 function parse(text: string, source: string): z.infer<typeof anyFile> {
-  if (text.trim() === '') throw refuse(`${source} is empty`);
+  if (text.trim() === '') throw badCredentials(`${source} is empty`);
   try {
     return anyFile.parse(JSON.parse(text.trim()));
   } catch {
-    throw refuse(`${source} is not a JSON object: it must be the key file as Google gives it, not in base64`);
+    throw badCredentials(`${source} is not a JSON object: it must be the key file as Google gives it, not in base64`);
   }
 }
 
 function keyIn(file: z.infer<typeof anyFile>, source: string): Identity {
-  if (file.type !== 'service_account') throw refuse(`${source} is not a key: its type must be "service_account"`);
+  if (file.type !== 'service_account')
+    throw badCredentials(`${source} is not a key: its type must be "service_account"`);
   const { client_email, private_key, private_key_id } = fieldsOf(keyFile, file, source);
   const privateKey = rsaKey(private_key);
-  if (!privateKey) throw refuse(`the private_key in ${source} is not an RSA key in PEM`);
+  if (!privateKey) throw badCredentials(`the private_key in ${source} is not an RSA key in PEM`);
   return { kind: 'key', email: client_email, keyId: private_key_id, privateKey };
 }
 
@@ -86,6 +87,6 @@ function rsaKey(pem: string): KeyObject | undefined {
 
 function fieldsOf<T>(schema: z.ZodType<T>, file: unknown, source: string): T {
   const { data, error } = schema.safeParse(file);
-  if (error) throw refuse(`${source} has no ${error.issues[0]?.path.join('.')}`);
+  if (error) throw badCredentials(`${source} has no ${error.issues[0]?.path.join('.')}`);
   return data;
 }

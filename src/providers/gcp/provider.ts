@@ -5,9 +5,10 @@ import { ProviderError } from '../../model/provider-error.js';
 import { TAGS, tagValue } from '../../model/tags.js';
 import { batches } from '../batches.js';
 import type { CatalogQuery, LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
+import { THIS_LAUNCH, unavailable } from '../errors.js';
 import { Api, nameFilter, zonePath } from './api.js';
 import { CatalogReader } from './catalog.js';
-import { failureOf, isNameTaken, isNoSuchVm, THIS_LAUNCH } from './errors.js';
+import { failureOf, isNameTaken, isNoSuchVm } from './errors.js';
 import { insertBody, requestIdOf } from './insert.js';
 import { fromOperation, idOf, regionOf, toInstance } from './instance.js';
 import { operation, operationPage, vm, vmPage, type Operation } from './wire.js';
@@ -40,10 +41,7 @@ export class GcpProvider implements MachineProvider {
       return !zone || regions.length === 0 || regions.includes(regionOf(zone));
     });
     if (ours.length === 0) return instances;
-    throw new ProviderError(`GCP's list of VMs is incomplete: it could not reach ${firstFew(ours)}`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    throw unavailable(`GCP's list of VMs is incomplete: it could not reach ${firstFew(ours)}`);
   }
 
   async get(ref: InstanceRef): Promise<Instance | 'gone'> {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { ProviderError } from '../../model/provider-error.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials, bareRefusal, hasCode } from '../errors.js';
 import { callJson, type JsonCall } from '../json.js';
 import { Limiter } from '../limiter.js';
-import { bareRefusal, classify, hasCode } from './errors.js';
+import { classify } from './errors.js';
 import { fault, type Fault } from './wire.js';
 
 const BASE_URL = 'https://api.hetzner.cloud/v1';
@@ -45,7 +46,7 @@ export class Api {
       },
       refusal: (status, body) => {
         const error = errorBody.safeParse(body).data?.error;
-        return error ? classify(error, status, this.#token) : bareRefusal(status);
+        return error ? classify(error, status, this.#token) : bareRefusal('Hetzner', status);
       },
     });
   }
@@ -66,13 +67,15 @@ export class Api {
 }
 
 function tokenIn(credentials: ProviderContext['credentials']): string {
-  const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
-  if (!credentials) throw refuse('Hetzner needs a Secret with an API token: name one in credentialsSecretRef');
+  if (!credentials) throw badCredentials('Hetzner needs a Secret with an API token: name one in credentialsSecretRef');
   const token = credentials.token?.trim();
-  if (token === undefined) throw refuse('the Secret has no key named "token", which must hold a Hetzner API token');
-  if (token === '') throw refuse('the key "token" of the Secret is empty');
+  if (token === undefined)
+    throw badCredentials('the Secret has no key named "token", which must hold a Hetzner API token');
+  if (token === '') throw badCredentials('the key "token" of the Secret is empty');
   if (!/^[!-~]+$/.test(token)) {
-    throw refuse('the key "token" of the Secret is not an API token: it has a space, a line break or a non-ASCII byte');
+    throw badCredentials(
+      'the key "token" of the Secret is not an API token: it has a space, a line break or a non-ASCII byte',
+    );
   }
   return token;
 }

@@ -1,22 +1,10 @@
-import { ProviderError, type ErrorFacts, type ErrorScope } from '../../model/provider-error.js';
+import type { ErrorFacts, ErrorScope } from '../../model/provider-error.js';
 import { cloudText } from '../call.js';
+import { CodedError, THIS_LAUNCH } from '../errors.js';
 import type { Fault } from './wire.js';
-
-export class HetznerError extends ProviderError {
-  readonly code: string;
-
-  constructor(message: string, facts: ErrorFacts, code: string) {
-    super(message, facts);
-    this.code = code;
-  }
-}
-
-export const hasCode = (error: unknown, code: string) => error instanceof HetznerError && error.code === code;
 
 const ACCOUNT: ErrorScope = [];
 const TEMPLATE: ErrorScope = ['template'];
-/** What is not understood is laid at the narrowest door, so that everything else is still tried. */
-export const THIS_LAUNCH: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
 
 /** By code, never by status: 403 alone has three meanings. */
 const CODES = new Map<string, ErrorFacts>([
@@ -82,18 +70,12 @@ function factsOfStatus(status: number | undefined): ErrorFacts {
 }
 
 /** Classifies the error in an answer, or the one in a failed action, which has no status. */
-export function classify(fault: Fault, status: number | undefined, token: string): HetznerError {
+export function classify(fault: Fault, status: number | undefined, token: string): CodedError {
   const fields = fault.details?.fields?.map(({ name, messages }) => [name, ...messages].join(': ')) ?? [];
   const limits = fault.details?.limits?.map(({ name }) => name) ?? [];
   const text = `Hetzner: ${fault.message} (${[fault.code, ...fields, ...limits].join('; ')})`;
   const facts = factsOf(fault, status);
   // An action that ended in error is a definite failure, whatever its code.
   const outcome = status === undefined ? 'refused' : facts.outcome;
-  return new HetznerError(cloudText(text, [token]), { ...facts, outcome }, fault.code);
-}
-
-/** An answer without Hetzner's error body came from something in between, and says nothing about the resource. */
-export function bareRefusal(status: number): ProviderError {
-  const facts: ErrorFacts = [401, 429].includes(status) ? factsOfStatus(status) : { kind: 'unavailable', scope: [] };
-  return new ProviderError(`Hetzner answered HTTP ${status}`, facts);
+  return new CodedError(cloudText(text, [token]), { ...facts, outcome }, fault.code);
 }

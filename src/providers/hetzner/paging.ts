@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ProviderError } from '../../model/provider-error.js';
+import { unavailable } from '../errors.js';
 import type { Query } from '../json.js';
 import type { Api } from './api.js';
 import { member, meta } from './wire.js';
@@ -39,8 +39,7 @@ export async function readPages<T extends { id: number }>(
   collection: string,
   read: (page: number, size: number) => Promise<Page<T>>,
 ): Promise<T[]> {
-  const incomplete = (why: string) =>
-    new ProviderError(`Hetzner's list of ${collection} ${why}`, { kind: 'unavailable', scope: [] });
+  const incomplete = (why: string) => unavailable(`Hetzner's list of ${collection} ${why}`);
   const seen = new Map<number, T>();
   let position = 0;
   let shifts = 0;

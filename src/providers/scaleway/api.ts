@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ProviderError } from '../../model/provider-error.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials, unavailable } from '../errors.js';
 import { callJson, type JsonCall, type Query } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { classify, NotFound } from './errors.js';
@@ -68,20 +68,17 @@ export class Api {
         if (items.length === 0) break;
       }
     }
-    throw new ProviderError(`Scaleway's list of ${key} kept changing while it was read`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    throw unavailable(`Scaleway's list of ${key} kept changing while it was read`);
   }
 }
 
 function secretIn(credentials: ProviderContext['credentials']): string {
-  const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
   const secret = credentials?.secretKey?.trim();
-  if (!secret) throw refuse('the Secret needs a key named "secretKey" that holds the secret key of a Scaleway API key');
+  if (!secret)
+    throw badCredentials('the Secret needs a key named "secretKey" that holds the secret key of a Scaleway API key');
   if (/^SCW[A-Z0-9]{17}$/.test(secret))
-    throw refuse('the key "secretKey" of the Secret holds an access key, not its secret key');
+    throw badCredentials('the key "secretKey" of the Secret holds an access key, not its secret key');
   if (!/^[!-~]+$/.test(secret))
-    throw refuse('the key "secretKey" of the Secret has a space, a line break or a non-ASCII byte');
+    throw badCredentials('the key "secretKey" of the Secret has a space, a line break or a non-ASCII byte');
   return secret;
 }

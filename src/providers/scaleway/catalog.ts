@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Architecture, Offering, Placement } from '../../model/offering.js';
-import { ProviderError } from '../../model/provider-error.js';
+import { unavailable } from '../errors.js';
 import { type Api, PAGE_SIZE } from './api.js';
 import { serverType, type ServerType } from './wire.js';
 
@@ -50,10 +50,7 @@ async function readTypes(api: Api, zone: string): Promise<Map<string, ServerType
     for (const [name, type] of Object.entries(servers)) types.set(name, type);
     if (types.size > before || types.size >= total) continue;
     if (total === Infinity) break;
-    throw new ProviderError(`Scaleway listed ${types.size} of ${total} types in ${zone}`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    throw unavailable(`Scaleway listed ${types.size} of ${total} types in ${zone}`);
   }
   return types;
 }

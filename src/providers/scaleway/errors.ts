@@ -1,6 +1,7 @@
 import { SECOND } from '../../model/duration.js';
-import { type ErrorFacts, type ErrorScope, ProviderError } from '../../model/provider-error.js';
+import { type ErrorFacts, ProviderError } from '../../model/provider-error.js';
 import { cloudText } from '../call.js';
+import { bareRefusal, THIS_LAUNCH } from '../errors.js';
 import { type Fault, fault } from './wire.js';
 
 /** Scaleway itself says that a resource of this kind does not exist. */
@@ -12,8 +13,6 @@ export class NotFound extends ProviderError {
     this.resource = resource;
   }
 }
-
-const THIS_ORDER: ErrorScope = ['instanceType', 'zone', 'capacityType', 'template'];
 
 /** By type, since the statuses of several are not documented. */
 const TYPES = new Map<string, ErrorFacts>([
@@ -38,16 +37,12 @@ function factsOf({ type, details, reset_seconds: reset }: Fault, status: number)
   const names = details.map(({ argument_name: name }) => name ?? '');
   if (names.some((name) => name === 'node_type' || name === 'zone')) return { kind: 'invalid' };
   const isTemplate = names.some((name) => /^(kubelet_args|tags|labels|taints|startup_taints|public_ip)/.test(name));
-  return { kind: 'invalid', scope: isTemplate ? ['template'] : THIS_ORDER };
+  return { kind: 'invalid', scope: isTemplate ? ['template'] : THIS_LAUNCH };
 }
 
 export function classify(status: number, body: unknown, secret: string): ProviderError {
   const error = fault.safeParse(body).data;
-  if (!error) {
-    // It came from something in between, and says nothing about the resource.
-    const kind = status === 429 ? 'throttled' : status === 401 ? 'credentials' : 'unavailable';
-    return new ProviderError(`Scaleway answered HTTP ${status}`, { kind, scope: [] });
-  }
+  if (!error) return bareRefusal('Scaleway', status);
   const details = error.details.map(({ argument_name: name, action, resource, help_message: help, reason }) =>
     [name, action, resource, help ?? reason].filter(Boolean).join(' '),
   );
@@ -62,5 +57,5 @@ export function creationFailure(text: string): ProviderError {
   const message = `Scaleway: ${text}`;
   if (/quota/i.test(text)) return new ProviderError(message, { kind: 'quota', scope: ['instanceType'] });
   if (/stock|capacity|shortage/i.test(text)) return new ProviderError(message, { kind: 'capacity' });
-  return new ProviderError(message, { kind: 'unavailable', scope: THIS_ORDER, outcome: 'refused' });
+  return new ProviderError(message, { kind: 'unavailable', scope: THIS_LAUNCH, outcome: 'refused' });
 }

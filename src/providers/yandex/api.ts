@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ProviderError } from '../../model/provider-error.js';
 import type { AccessToken } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { NotFound } from './errors.js';
 import type { Method, Page } from './methods.js';
 import { tokenFor } from './tokens.js';
@@ -35,10 +36,7 @@ export class Api {
       pageToken = page.nextPageToken;
     } while (!asked.has(pageToken));
     if (pageToken === '') return items;
-    throw new ProviderError(`the pages of Yandex's ${method.path} lead in a circle`, {
-      kind: 'unavailable',
-      scope: [],
-    });
+    throw unavailable(`the pages of Yandex's ${method.path} lead in a circle`);
   }
 
   /**

@@ -2,8 +2,8 @@
 import { constants, createPrivateKey, type KeyObject, sign } from 'node:crypto';
 import { z } from 'zod';
 import { SECOND } from '../../model/duration.js';
-import { ProviderError } from '../../model/provider-error.js';
 import type { ProviderContext } from '../contract.js';
+import { badCredentials } from '../errors.js';
 
 const SECRET_KEY = 'key.json';
 const VARIABLE = 'YC_IAM_TOKEN';
@@ -19,18 +19,16 @@ export type Identity = Key | { kind: 'token'; token: string } | { kind: 'metadat
 
 const keyFile = z.object({ id: z.string().min(1), service_account_id: z.string().min(1), private_key: z.string() });
 
-const refuse = (message: string) => new ProviderError(message, { kind: 'credentials', scope: [] });
-
 export function identityOf(credentials: ProviderContext['credentials'], env: NodeJS.ProcessEnv): Identity {
   if (credentials) return keyIn(credentials[SECRET_KEY]);
   const token = env[VARIABLE]?.trim();
   if (!token) return { kind: 'metadata' };
-  if (!/^[!-~]+$/.test(token)) throw refuse(`${VARIABLE} has a space, a line break or a non-ASCII byte`);
+  if (!/^[!-~]+$/.test(token)) throw badCredentials(`${VARIABLE} has a space, a line break or a non-ASCII byte`);
   return { kind: 'token', token };
 }
 
 function keyIn(text: string | undefined): Key {
-  if (!text?.trim()) throw refuse(`the Secret needs a key named "${SECRET_KEY}" that holds an authorized key`);
+  if (!text?.trim()) throw badCredentials(`the Secret needs a key named "${SECRET_KEY}" that holds an authorized key`);
   const source = `the key "${SECRET_KEY}" of the Secret`;
   const json = orRefuse(
     () => z.looseObject({}).parse(JSON.parse(text.trim())),
@@ -38,10 +36,12 @@ function keyIn(text: string | undefined): Key {
   );
   const { data, error } = keyFile.safeParse(json);
   if (error)
-    throw refuse(`${source} has no ${error.issues[0]?.path.join('.')}, so it is no service account's authorized key`);
+    throw badCredentials(
+      `${source} has no ${error.issues[0]?.path.join('.')}, so it is no service account's authorized key`,
+    );
   const notRsa = `the private_key in ${source} is not an RSA key in PEM`;
   const privateKey = orRefuse(() => createPrivateKey(data.private_key), notRsa);
-  if (privateKey.asymmetricKeyType !== 'rsa') throw refuse(notRsa);
+  if (privateKey.asymmetricKeyType !== 'rsa') throw badCredentials(notRsa);
   return { kind: 'key', id: data.id, serviceAccountId: data.service_account_id, privateKey };
 }
 
@@ -50,7 +50,7 @@ function orRefuse<T>(read: () => T, message: string): T {
   try {
     return read();
   } catch {
-    throw refuse(message);
+    throw badCredentials(message);
   }
 }
 

@@ -1,9 +1,9 @@
 import { Client, credentials, Metadata, type ServiceError } from '@grpc/grpc-js';
 import { getOrCreate } from '../../model/collections.js';
 import { SECOND } from '../../model/duration.js';
-import { ProviderError } from '../../model/provider-error.js';
 import { callCloud } from '../call.js';
 import type { ProviderContext } from '../contract.js';
+import { unavailable } from '../errors.js';
 import { Limiter } from '../limiter.js';
 import { endpointOf } from './endpoints.js';
 import { classify } from './errors.js';
@@ -57,10 +57,7 @@ export class Transport {
       const answer = method.schema.safeParse(decode(method.answer, bytes));
       if (answer.success) return answer.data;
       const place = answer.error.issues[0]?.path.join('.');
-      throw new ProviderError(`Yandex's answer to ${operation} is unreadable at ${place}`, {
-        kind: 'unavailable',
-        scope: [],
-      });
+      throw unavailable(`Yandex's answer to ${operation} is unreadable at ${place}`);
     });
   }
 
