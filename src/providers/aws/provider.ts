@@ -6,7 +6,8 @@ import { ProviderError } from '../../model/provider-error.js';
 import { TAGS, tagValue } from '../../model/tags.js';
 import { batches } from '../batches.js';
 import type { CatalogQuery, LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
-import { hasCode, THIS_LAUNCH } from '../errors.js';
+import { hasCode } from '../errors.js';
+import { assertOurs, isOurs, launchInDoubt } from '../ownership.js';
 import { Api } from './api.js';
 import { CatalogReader } from './catalog.js';
 import { isEnding, isTerminated, toFailedLaunch, toInstance } from './instance.js';
@@ -39,7 +40,7 @@ export class AwsProvider implements MachineProvider {
   async inventory(regions: readonly string[]): Promise<Instance[]> {
     const lists = regions.map(async (region) => {
       const found = await this.#matching(region, { [`tag:${TAGS.installation}`]: [this.#installation] });
-      return existing(region, found).filter((instance) => this.#isOurs(instance));
+      return existing(region, found).filter((instance) => isOurs(instance, this.#installation));
     });
     return (await Promise.all(lists)).flat();
   }
@@ -47,7 +48,7 @@ export class AwsProvider implements MachineProvider {
   async get({ region, id, name }: InstanceRef): Promise<Instance | 'gone'> {
     if (id === undefined) {
       const namesakes = existing(region, await this.#matching(region, { [`tag:${TAGS.node}`]: [tagValue(name)] }));
-      return namesakes.find((instance) => this.#isOurs(instance)) ?? namesakes[0] ?? 'gone';
+      return namesakes.find((instance) => isOurs(instance, this.#installation)) ?? namesakes[0] ?? 'gone';
     }
     try {
       return existing(region, await this.#describe(region, { InstanceIds: [id] }))[0] ?? 'gone';
@@ -92,12 +93,7 @@ export class AwsProvider implements MachineProvider {
   }
 
   async terminate(instance: Instance): Promise<void> {
-    if (!this.#isOurs(instance)) {
-      throw new ProviderError(`the AWS instance ${instance.id} does not carry this installation's tag`, {
-        kind: 'invalid',
-        scope: THIS_LAUNCH,
-      });
-    }
+    assertOurs(instance, this.#installation, `the instance ${instance.id}`);
     try {
       await this.#api.call({
         operation: 'ec2:TerminateInstances',
@@ -112,10 +108,7 @@ export class AwsProvider implements MachineProvider {
 
   /** The token has made a machine, and a newer image or a full subnet has changed the request since. */
   async #earlierLaunch({ region, name }: LaunchRequest, token: string): Promise<Instance> {
-    const [found] = await this.#matching(region, { 'client-token': [token] }).catch((error: ProviderError) => {
-      const { kind, scope, retryAfterMs } = error;
-      throw new ProviderError(error.message, { kind, scope, retryAfterMs, outcome: 'unknown' });
-    });
+    const [found] = await this.#matching(region, { 'client-token': [token] }).catch(launchInDoubt);
     if (found) return launched(region, found);
     throw new ProviderError(`AWS has launched ${name} but does not show it yet`, { kind: 'busy', outcome: 'unknown' });
   }
@@ -153,10 +146,6 @@ export class AwsProvider implements MachineProvider {
       send: ({ ec2 }, options, NextToken) => ec2.send(new DescribeInstancesCommand({ ...query, NextToken }), options),
     });
     return reservations.flat();
-  }
-
-  #isOurs({ tags }: Instance): boolean {
-    return tags[TAGS.installation] === this.#installation;
   }
 }
 

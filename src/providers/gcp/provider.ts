@@ -1,11 +1,11 @@
 import type { Instance, InstanceRef } from '../../model/instance.js';
 import type { Catalog } from '../../model/offering.js';
 import { firstFew } from '../../model/problem.js';
-import { ProviderError } from '../../model/provider-error.js';
 import { TAGS, tagValue } from '../../model/tags.js';
 import { batches } from '../batches.js';
 import type { CatalogQuery, LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
-import { THIS_LAUNCH, unavailable } from '../errors.js';
+import { unavailable } from '../errors.js';
+import { assertOurs, earlierLaunch, mayBeReplay } from '../ownership.js';
 import { Api, nameFilter, zonePath } from './api.js';
 import { CatalogReader } from './catalog.js';
 import { failureOf, isNameTaken, isNoSuchVm } from './errors.js';
@@ -84,19 +84,17 @@ export class GcpProvider implements MachineProvider {
       if (failure) throw failure;
       return { ...fromOperation(this.#api.project, request, request.tags, launch), operation: launch.name };
     } catch (error) {
-      if (!(error instanceof ProviderError) || !['capacity', 'quota', 'invalid'].includes(error.kind)) throw error;
-      return this.#earlierLaunch(request, error);
+      if (!mayBeReplay(error)) throw error;
+      // Google does not say how long it remembers a request id.
+      const refused = { request, installation: this.#installation, refusal: error, nameTaken: isNameTaken(error) };
+      return earlierLaunch(refused, this.#read(request, true));
     }
   }
 
   /** Asked again, it follows the deletion that is under way, and throws its error if it failed. */
-  async terminate({ id, name, zone, tags }: Instance): Promise<void> {
-    if (tags[TAGS.installation] !== this.#installation) {
-      throw new ProviderError(`the GCP VM ${name} does not carry this installation's label`, {
-        kind: 'invalid',
-        scope: THIS_LAUNCH,
-      });
-    }
+  async terminate(instance: Instance): Promise<void> {
+    const { id, name, zone } = instance;
+    assertOurs(instance, this.#installation, `the VM ${name}`);
     try {
       const known = this.#deletions.get(id);
       const [earlier] = known ? await this.#operations(zone, [known]) : [];
@@ -110,24 +108,6 @@ export class GcpProvider implements MachineProvider {
     } catch (error) {
       if (!isNoSuchVm(error)) throw error;
     }
-  }
-
-  /**
-   * Google does not say how long it remembers a request id. A replay after that may be refused for its name, or for the
-   * stock or quota that the first attempt took, so a refusal stands only once no VM of ours has the name.
-   */
-  async #earlierLaunch(request: LaunchRequest, refusal: ProviderError): Promise<Instance> {
-    const { name, tags } = request;
-    const existing = await this.#read(request, true).catch(({ message, kind, scope, retryAfterMs }: ProviderError) => {
-      throw new ProviderError(message, { kind, scope, retryAfterMs, outcome: 'unknown' });
-    });
-    if (existing?.tags[TAGS.installation] === this.#installation && existing.tags[TAGS.node] === tags[TAGS.node]) {
-      return existing;
-    }
-    if (!isNameTaken(refusal)) throw refusal;
-    throw existing
-      ? new ProviderError(`a GCP VM that is not ours has the name ${name}`, refusal)
-      : new ProviderError(`GCP has a VM named ${name} but does not show it yet`, { kind: 'busy', outcome: 'unknown' });
   }
 
   async #read({ zone, name }: InstanceRef, urgent: boolean): Promise<Instance | undefined> {

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Instance, InstanceRef } from '../../model/instance.js';
 import type { Catalog } from '../../model/offering.js';
-import { ProviderError } from '../../model/provider-error.js';
 import { TAGS, tagValue } from '../../model/tags.js';
 import { batches } from '../batches.js';
 import type { LaunchRequest, MachineProvider, ProviderContext } from '../contract.js';
-import { hasCode, THIS_LAUNCH } from '../errors.js';
+import { hasCode } from '../errors.js';
+import { assertOurs, earlierLaunch, isOurs, mayBeReplay } from '../ownership.js';
 import { Api } from './api.js';
 import { CatalogReader, placementOf } from './catalog.js';
 import { providerID, toInstance } from './instance.js';
@@ -83,42 +83,24 @@ export class HetznerProvider implements MachineProvider {
       const operation = [answer.action, ...answer.next_actions].map(({ id }) => id).join(',');
       return { ...toInstance(answer.server), operation };
     } catch (error) {
-      if (!(error instanceof ProviderError) || !['capacity', 'quota', 'invalid'].includes(error.kind)) throw error;
+      if (!mayBeReplay(error)) throw error;
       if (error.kind === 'invalid') this.#settings.forget();
-      return this.#earlierLaunch(request, error);
+      // Hetzner has no idempotency key, only unique names.
+      const refused = {
+        request,
+        installation: this.#installation,
+        refusal: error,
+        nameTaken: hasCode(error, 'uniqueness_error'),
+      };
+      return earlierLaunch(refused, this.#named(request.name, true));
     }
   }
 
-  async terminate({ id, name, tags }: Instance): Promise<void> {
-    if (tags[TAGS.installation] !== this.#installation) {
-      throw new ProviderError(`the Hetzner server ${name} does not carry this installation's label`, {
-        kind: 'invalid',
-        scope: THIS_LAUNCH,
-      });
-    }
+  async terminate(instance: Instance): Promise<void> {
+    const { id, name } = instance;
+    assertOurs(instance, this.#installation, `the server ${name}`);
     const path = `/servers/${encodeURIComponent(id)}`;
     await this.#api.find({ operation: 'servers.delete', method: 'DELETE', path, schema: z.object({}) });
-  }
-
-  /**
-   * Hetzner has no idempotency key, only unique names. A replay may be refused for its name, but also because the first
-   * attempt took the last of the stock or quota, so a refusal stands only once no server of ours has the name.
-   */
-  async #earlierLaunch({ name, tags }: LaunchRequest, refusal: ProviderError): Promise<Instance> {
-    const existing = await this.#named(name, true).catch((error: ProviderError) => {
-      const { kind, scope, retryAfterMs } = error;
-      throw new ProviderError(error.message, { kind, scope, retryAfterMs, outcome: 'unknown' });
-    });
-    if (existing?.tags[TAGS.installation] === this.#installation && existing.tags[TAGS.node] === tags[TAGS.node]) {
-      return existing;
-    }
-    if (!hasCode(refusal, 'uniqueness_error')) throw refusal;
-    throw existing
-      ? new ProviderError(`a Hetzner server that is not ours has the name ${name}`, refusal)
-      : new ProviderError(`Hetzner has a server named ${name} but does not show it yet`, {
-          kind: 'busy',
-          outcome: 'unknown',
-        });
   }
 
   async #named(name: string, urgent: boolean): Promise<Instance | undefined> {
@@ -129,7 +111,7 @@ export class HetznerProvider implements MachineProvider {
   async #listOurs(...selectors: string[]): Promise<Instance[]> {
     const label_selector = [`${TAGS.installation}=${this.#installation}`, ...selectors].join(',');
     const servers = await listAll(this.#api, 'servers', server, { label_selector, sort: 'id:asc' });
-    return servers.map(toInstance).filter(({ tags }) => tags[TAGS.installation] === this.#installation);
+    return servers.map(toInstance).filter((instance) => isOurs(instance, this.#installation));
   }
 
   async #failedActions(ids: readonly string[]): Promise<Map<string, Action>> {

@@ -1,0 +1,50 @@
+// How the VM clouds tell their own machines from a stranger's.
+import type { Instance } from '../model/instance.js';
+import { ProviderError } from '../model/provider-error.js';
+import { TAGS } from '../model/tags.js';
+import type { LaunchRequest } from './contract.js';
+import { THIS_LAUNCH } from './errors.js';
+
+export const isOurs = ({ tags }: Instance, installation: string) => tags[TAGS.installation] === installation;
+
+/** The last check before a machine is deleted. `subject` names it in the refusal. */
+export function assertOurs(instance: Instance, installation: string, subject: string): void {
+  if (isOurs(instance, installation)) return;
+  throw new ProviderError(`${subject} does not carry this installation's tag`, { kind: 'invalid', scope: THIS_LAUNCH });
+}
+
+/** For `catch` on the search for an earlier launch: if that fails, the machine may still exist. */
+export function launchInDoubt({ message, kind, scope, retryAfterMs }: ProviderError): never {
+  throw new ProviderError(message, { kind, scope, retryAfterMs, outcome: 'unknown' });
+}
+
+/** The refusals that a replay can get because its first attempt succeeded. */
+export function mayBeReplay(error: unknown): error is ProviderError {
+  return error instanceof ProviderError && ['capacity', 'quota', 'invalid'].includes(error.kind);
+}
+
+interface RefusedLaunch {
+  request: LaunchRequest;
+  installation: string;
+  refusal: ProviderError;
+  nameTaken: boolean;
+}
+
+/**
+ * Where names are unique, a replay may be refused for its name, but also because the first attempt took the last of
+ * the stock or quota. So a refusal stands only once no machine of ours has the name.
+ */
+export async function earlierLaunch(
+  { request: { name, tags }, installation, refusal, nameTaken }: RefusedLaunch,
+  namesake: Promise<Instance | undefined>,
+): Promise<Instance> {
+  const existing = await namesake.catch(launchInDoubt);
+  if (existing && isOurs(existing, installation) && existing.tags[TAGS.node] === tags[TAGS.node]) return existing;
+  if (!nameTaken) throw refusal;
+  throw existing
+    ? new ProviderError(`a machine that is not ours has the name ${name}`, refusal)
+    : new ProviderError(`the cloud has a machine named ${name} but does not show it yet`, {
+        kind: 'busy',
+        outcome: 'unknown',
+      });
+}
