@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { parseJson } from '../model/json.js';
 import { ProviderError } from '../model/provider-error.js';
 import { callCloud, type Call, type CallContext } from './call.js';
 import { unavailable } from './errors.js';
@@ -53,12 +54,4 @@ function withQuery(address: string, query: Query = {}): URL {
     for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
   }
   return url;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

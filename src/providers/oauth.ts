@@ -10,7 +10,7 @@ import { Limiter } from './limiter.js';
 /** The clouds state no quota for tokens. This one keeps a refused key from being sent in a loop. */
 const QUOTA = { burst: 60, perSecond: 2 };
 
-const granted = z.object({ access_token: z.string().regex(/^[!-~]+$/), expires_in: z.number() });
+export const granted = z.object({ access_token: z.string().regex(/^[!-~]+$/), expires_in: z.number() });
 const denied = z.object({ error: z.string(), error_description: z.string().default('') });
 
 export interface Exchange extends Pick<JsonCall<unknown>, 'cloud' | 'method' | 'url' | 'headers' | 'body'> {

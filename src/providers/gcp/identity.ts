@@ -1,9 +1,11 @@
 // Who we are to Google. The URLs in a credentials file are never read.
-import { createPrivateKey, type KeyObject } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
 import { z } from 'zod';
+import { parseJson } from '../../model/json.js';
 import { readCredential } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
 import { badCredentials } from '../errors.js';
+import { rsaKey } from '../jwt.js';
 
 const SECRET_KEY = 'key.json';
 const VARIABLE = 'GOOGLE_APPLICATION_CREDENTIALS';
@@ -56,15 +58,11 @@ function ownIdentity(): Identity {
   return { kind: 'federated', audience, tokenType: subject_token_type, tokenFile: credential_source.file };
 }
 
-// The messages of JSON.parse and OpenSSL may quote the key, so they are not passed on.
-
 function parse(text: string, source: string): z.infer<typeof anyFile> {
   if (text.trim() === '') throw badCredentials(`${source} is empty`);
-  try {
-    return anyFile.parse(JSON.parse(text.trim()));
-  } catch {
-    throw badCredentials(`${source} is not a JSON object: it must be the key file as Google gives it, not in base64`);
-  }
+  const file = anyFile.safeParse(parseJson(text.trim())).data;
+  if (file) return file;
+  throw badCredentials(`${source} is not a JSON object: it must be the key file as Google gives it, not in base64`);
 }
 
 function keyIn(file: z.infer<typeof anyFile>, source: string): Identity {
@@ -74,15 +72,6 @@ function keyIn(file: z.infer<typeof anyFile>, source: string): Identity {
   const privateKey = rsaKey(private_key);
   if (!privateKey) throw badCredentials(`the private_key in ${source} is not an RSA key in PEM`);
   return { kind: 'key', email: client_email, keyId: private_key_id, privateKey };
-}
-
-function rsaKey(pem: string): KeyObject | undefined {
-  try {
-    const key = createPrivateKey(pem);
-    return key.asymmetricKeyType === 'rsa' ? key : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function fieldsOf<T>(schema: z.ZodType<T>, file: unknown, source: string): T {

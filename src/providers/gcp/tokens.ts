@@ -1,7 +1,6 @@
-import { sign } from 'node:crypto';
-import { SECOND } from '../../model/duration.js';
 import { type AccessToken, readCredential } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
+import { signedJwt } from '../jwt.js';
 import { type Exchange, oauthToken } from '../oauth.js';
 import { endpointOf, ENDPOINTS } from './endpoints.js';
 import { identityOf, type Identity } from './identity.js';
@@ -49,9 +48,7 @@ function exchangeFor(identity: Identity, endpoints: ProviderContext['endpoints']
 }
 
 function assertionOf({ email, keyId, privateKey }: Extract<Identity, { kind: 'key' }>): string {
-  const iat = Math.floor(Date.now() / SECOND);
   const header = { alg: 'RS256', typ: 'JWT', kid: keyId };
-  const claims = { iss: email, scope: SCOPE, aud: `${ENDPOINTS['gcp-oauth']}/token`, iat, exp: iat + 3600 };
-  const signed = [header, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
-  return `${signed}.${sign('sha256', Buffer.from(signed), privateKey).toString('base64url')}`;
+  const claims = { iss: email, scope: SCOPE, aud: `${ENDPOINTS['gcp-oauth']}/token` };
+  return signedJwt(header, claims, { key: privateKey });
 }

@@ -1,9 +1,10 @@
 // Who we are to Yandex.
-import { constants, createPrivateKey, type KeyObject, sign } from 'node:crypto';
+import { constants, type KeyObject } from 'node:crypto';
 import { z } from 'zod';
-import { SECOND } from '../../model/duration.js';
+import { parseJson } from '../../model/json.js';
 import type { ProviderContext } from '../contract.js';
 import { badCredentials } from '../errors.js';
+import { rsaKey, signedJwt } from '../jwt.js';
 
 const SECRET_KEY = 'key.json';
 const VARIABLE = 'YC_IAM_TOKEN';
@@ -30,35 +31,25 @@ export function identityOf(credentials: ProviderContext['credentials'], env: Nod
 function keyIn(text: string | undefined): Key {
   if (!text?.trim()) throw badCredentials(`the Secret needs a key named "${SECRET_KEY}" that holds an authorized key`);
   const source = `the key "${SECRET_KEY}" of the Secret`;
-  const json = orRefuse(
-    () => z.looseObject({}).parse(JSON.parse(text.trim())),
-    `${source} is not a JSON object: it must be the file that "yc iam key create" writes, not in base64`,
-  );
+  const json = z.looseObject({}).safeParse(parseJson(text.trim())).data;
+  if (!json) {
+    throw badCredentials(
+      `${source} is not a JSON object: it must be the file that "yc iam key create" writes, not in base64`,
+    );
+  }
   const { data, error } = keyFile.safeParse(json);
   if (error)
     throw badCredentials(
       `${source} has no ${error.issues[0]?.path.join('.')}, so it is no service account's authorized key`,
     );
-  const notRsa = `the private_key in ${source} is not an RSA key in PEM`;
-  const privateKey = orRefuse(() => createPrivateKey(data.private_key), notRsa);
-  if (privateKey.asymmetricKeyType !== 'rsa') throw badCredentials(notRsa);
+  const privateKey = rsaKey(data.private_key);
+  if (!privateKey) throw badCredentials(`the private_key in ${source} is not an RSA key in PEM`);
   return { kind: 'key', id: data.id, serviceAccountId: data.service_account_id, privateKey };
 }
 
-/** The messages of JSON.parse and OpenSSL may quote the key, so they are not passed on. */
-function orRefuse<T>(read: () => T, message: string): T {
-  try {
-    return read();
-  } catch {
-    throw badCredentials(message);
-  }
-}
-
 export function jwtOf({ id, serviceAccountId, privateKey }: Key): string {
-  const iat = Math.floor(Date.now() / SECOND);
   const header = { alg: 'PS256', typ: 'JWT', kid: id };
-  const claims = { iss: serviceAccountId, aud: AUDIENCE, iat, exp: iat + 3600 };
-  const signed = [header, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  const claims = { iss: serviceAccountId, aud: AUDIENCE };
   const pss = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RSA_PSS_SALTLEN_DIGEST };
-  return `${signed}.${sign('sha256', Buffer.from(signed), { key: privateKey, ...pss }).toString('base64url')}`;
+  return signedJwt(header, claims, { key: privateKey, ...pss });
 }

@@ -1,22 +1,22 @@
-import { z } from 'zod';
 import { HOUR, SECOND } from '../../model/duration.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { AccessToken, type Grant } from '../access-token.js';
 import type { ProviderContext } from '../contract.js';
 import { callJson } from '../json.js';
+import { granted } from '../oauth.js';
 import { endpointOf } from './endpoints.js';
 import { identityOf, jwtOf, type Key } from './identity.js';
 import { METHODS } from './methods.js';
 import type { Transport } from './transport.js';
-
-const fromMetadata = z.object({ access_token: z.string().regex(/^[!-~]+$/), expires_in: z.number() });
 
 /** A token lasts up to twelve hours, and is renewed after one. */
 export function tokenFor(context: ProviderContext, transport: Transport): AccessToken {
   const identity = identityOf(context.credentials, process.env);
   return new AccessToken(async () => {
     if (identity.kind === 'token') return { token: identity.token, lifetimeMs: HOUR };
-    const { token, lifetimeMs } = await (identity.kind === 'key' ? exchange(identity, transport) : askMetadata(context, transport));
+    const { token, lifetimeMs } = await (identity.kind === 'key'
+      ? exchange(identity, transport)
+      : askMetadata(context, transport));
     return { token, lifetimeMs: Math.min(lifetimeMs, HOUR) };
   });
 }
@@ -27,7 +27,10 @@ async function exchange(key: Key, transport: Transport): Promise<Grant> {
     .call(METHODS.createToken, { jwt }, { secret: jwt, urgent: true })
     .catch(({ message, kind, retryAfterMs }: ProviderError) => {
       // A key that was deleted is "not found", and a malformed JWT an "invalid argument".
-      throw new ProviderError(`no IAM token: ${message}`, { kind: kind === 'invalid' ? 'credentials' : kind, retryAfterMs });
+      throw new ProviderError(`no IAM token: ${message}`, {
+        kind: kind === 'invalid' ? 'credentials' : kind,
+        retryAfterMs,
+      });
     });
   return { token: iamToken, lifetimeMs: expiresAt - Date.now() };
 }
@@ -42,7 +45,7 @@ async function askMetadata(context: ProviderContext, { limiter }: Transport): Pr
     method: 'GET',
     url: `${endpointOf(context.endpoints, 'yandex-metadata')}/instance/service-accounts/default/token`,
     headers: { 'metadata-flavor': 'Google' },
-    schema: fromMetadata,
+    schema: granted,
     refusal: (status) =>
       new ProviderError(`${cloud} answered HTTP ${status}`, {
         kind: status === 429 ? 'throttled' : status < 500 ? 'credentials' : 'unavailable',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../../model/json.js';
 import type { SimulatedCloud } from '../../cloud/cloud.js';
 import type { RouteRequest } from '../../cloud/http-front.js';
 import type { Machine } from '../../cloud/machine.js';
@@ -58,14 +59,6 @@ type InsertRequest = z.infer<typeof insertRequest>;
 
 /** The request that made this machine, with Google's defaults. Machines that tests plant have none. */
 export const requestOf = (machine: Machine) => insertRequest.safeParse(machine.request).data;
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function subjectOf({ name, machineType, scheduling, disks }: InsertRequest, zone: string) {
   const capacityType = scheduling.provisioningModel === 'SPOT' ? ('spot' as const) : ('on-demand' as const);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../../model/json.js';
 import type { SimulatedCloud } from '../../cloud/cloud.js';
 import type { Machine } from '../../cloud/machine.js';
 import type { HttpAnswer } from '../../http-server.js';
@@ -32,14 +33,6 @@ export type CreateRequest = z.infer<typeof createRequest>;
 
 /** The request that made this machine, which was accepted. */
 export const requestOf = (machine: Machine) => machine.request as Partial<CreateRequest>;
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function subjectOf({ name, server_type, location, image }: CreateRequest) {
   const capacityType = 'on-demand' as const;
