@@ -10,6 +10,14 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** `aws: the cloud has no subnet`. A provider's message may open with its cloud's name, which is then not repeated. */
+export function aboutCloud(cloud: string, message: string): string {
+  const rest = message
+    .replace(new RegExp(`(?<=^|: )${cloud}: `, 'i'), '')
+    .replace(new RegExp(`(?<=^|: )${cloud}(?= |'s )`, 'i'), 'the cloud');
+  return `${cloud}: ${rest}`;
+}
+
 /** `a, b, c and 4 more` */
 export function firstFew(names: readonly string[], few = 3): string {
   const shown = names.toSorted().slice(0, few).join(', ');

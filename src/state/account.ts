@@ -1,7 +1,7 @@
 import { getOrCreate } from '../model/collections.js';
 import { MINUTE, SECOND } from '../model/duration.js';
 import type { Instance, InstanceRef } from '../model/instance.js';
-import { messageOf, type Problem } from '../model/problem.js';
+import { aboutCloud, messageOf, type Problem } from '../model/problem.js';
 import { ProviderError } from '../model/provider-error.js';
 import type { CatalogQuery, MachineProvider } from '../providers/contract.js';
 import { CatalogCache } from './catalog-cache.js';
@@ -27,8 +27,9 @@ export interface AccountOptions {
   onMachine: (name: string) => void;
 }
 
-export function cloudProblem(cloud: string, error: unknown): Problem {
-  const message = `${cloud}: ${messageOf(error)}`;
+/** `secret` names the Secret that is at fault. */
+export function cloudProblem(cloud: string, error: unknown, secret?: string): Problem {
+  const message = aboutCloud(cloud, secret ? `Secret ${secret}: ${messageOf(error)}` : messageOf(error));
   const kind = error instanceof ProviderError ? error.kind : 'unavailable';
   if (kind === 'credentials') return { reason: 'CredentialsRejected', message, stalled: true };
   return kind === 'invalid'

@@ -88,7 +88,7 @@ export class Clouds {
       this.closeUnused();
       return { cloud, account };
     } catch (error) {
-      return { cloud, account: lastGood, problem: cloudProblem(`${provider}, Secret ${secretName}`, error) };
+      return { cloud, account: lastGood, problem: cloudProblem(provider, error, secretName) };
     }
   }
 

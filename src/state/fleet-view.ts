@@ -8,6 +8,7 @@ import { getOrCreate } from '../model/collections.js';
 import { SECOND } from '../model/duration.js';
 import type { Catalog } from '../model/offering.js';
 import type { Problem } from '../model/problem.js';
+import { aboutCloud } from '../model/problem.js';
 import { labelsOfOffering, type MachineLabels } from '../planning/constraints.js';
 import { clusterProblem } from '../planning/group/roster.js';
 import { type Candidate, permittedByFleet } from '../planning/offering-choice.js';
@@ -138,7 +139,7 @@ export function priceProblem({ clouds, pricing }: FleetView): Problem | undefine
     return { reason: 'ExchangeRateMissing', message };
   }
   const stale = clouds.flatMap(({ provider, catalog }) =>
-    catalog?.priceProblem ? [`${provider}: ${catalog.priceProblem}`] : [],
+    catalog?.priceProblem ? [aboutCloud(provider, catalog.priceProblem)] : [],
   );
   return stale.length === 0
     ? undefined

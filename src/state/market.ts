@@ -4,7 +4,7 @@ import { deriveJoinToken } from '../bootstrap/token.js';
 import type { ProviderName } from '../crds/clouds/index.js';
 import type { NodePool } from '../crds/nodepool.js';
 import { getOrCreate, memoized, soonest } from '../model/collections.js';
-import { messageOf, type Problem } from '../model/problem.js';
+import { aboutCloud, messageOf, type Problem } from '../model/problem.js';
 import { type UnknownValue, unknownValues } from '../planning/constraints.js';
 import { fleetNodeName, launchKey, launchSettings, specForLaunch } from '../planning/fleetnode-spec.js';
 import { type Allowance, withinLimits } from '../planning/limits.js';
@@ -177,7 +177,7 @@ function refusal(
 ): Problem | undefined {
   const invalid = (message: string) => ({
     reason: 'InvalidSettings',
-    message: `${provider}: ${message}`,
+    message: aboutCloud(provider, message),
     stalled: true,
   });
   const refused = cloud?.refuses(fleet.spec, pool.spec.template ?? {});

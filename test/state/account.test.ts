@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { MINUTE, SECOND } from '../../src/model/duration.js';
 import type { Instance } from '../../src/model/instance.js';
 import type { Catalog } from '../../src/model/offering.js';
-import { Account } from '../../src/state/account.js';
+import { Account, cloudProblem } from '../../src/state/account.js';
 import { Inventory } from '../../src/state/inventory.js';
 import { offeringOf } from '../planning/fixtures.js';
 
@@ -15,6 +15,17 @@ const machine = (state: Instance['state'] = 'running', id = '1'): Instance => ({
   cloudState: state,
   tags: { 'nodefleet-node': 'n' },
   createdAt: 0,
+});
+
+it.each([
+  ['hetzner', 'Hetzner: no luck (timeout)', undefined, 'hetzner: no luck (timeout)'],
+  ['aws', 'AWS has no subnet s in r', undefined, 'aws: the cloud has no subnet s in r'],
+  ['gcp', "GCP's answer does not end", undefined, "gcp: the cloud's answer does not end"],
+  ['yandex', 'no IAM token: Yandex: unknown key', undefined, 'yandex: no IAM token: unknown key'],
+  ['gcp', 'gcp.subnetworks is wrong', undefined, 'gcp: gcp.subnetworks is wrong'],
+  ['azure', 'the tenant id is wrong', 'keys', 'azure: Secret keys: the tenant id is wrong'],
+])('a problem names %s once: %s', (cloud, said, secret, shown) => {
+  expect(cloudProblem(cloud, new Error(said), secret).message).toBe(shown);
 });
 
 describe('Inventory', () => {

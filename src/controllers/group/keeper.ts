@@ -2,6 +2,7 @@ import { backoffMs } from '../../kube/timing.js';
 import { soonest } from '../../model/collections.js';
 import { SECOND } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
+import { aboutCloud } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { planFamily } from '../../planning/group/plan.js';
 import { afterRefusal } from '../../planning/group/refusal.js';
@@ -162,7 +163,7 @@ export class Keeper {
     const count = (before?.count ?? 0) + 1;
     const problem =
       error.kind === 'busy'
-        ? { reason: 'GroupBusy', message: `${provider}: ${error.message}` }
+        ? { reason: 'GroupBusy', message: aboutCloud(provider, error.message) }
         : cloudProblem(provider, error);
     this.#setbacks.set(topic, {
       count,

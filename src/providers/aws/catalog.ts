@@ -67,7 +67,7 @@ export class CatalogReader {
     const enabled = found.map(({ RegionName }) => RegionName).sort();
     const listed = account.regions?.map(({ name }) => name) ?? enabled;
     const unknown = listed.find((name) => !enabled.includes(name));
-    if (unknown) throw invalid(`the AWS account has no enabled region ${unknown}; it has ${enabled.join(', ')}`);
+    if (unknown) throw invalid(`the account has no enabled region ${unknown}; it has ${enabled.join(', ')}`);
     return listed;
   }
 

@@ -54,6 +54,6 @@ export function ownIdentity(sts: { region: string; endpoint: string | undefined 
     } finally {
       done.abort();
     }
-    throw unavailable("the source of the pod's AWS identity did not answer");
+    throw unavailable("the source of the pod's identity did not answer");
   };
 }

@@ -69,8 +69,7 @@ export class Api {
 function tokenIn(credentials: ProviderContext['credentials']): string {
   if (!credentials) throw badCredentials('Hetzner needs a Secret with an API token: name one in credentialsSecretRef');
   const token = credentials.token?.trim();
-  if (token === undefined)
-    throw badCredentials('the Secret has no key named "token", which must hold a Hetzner API token');
+  if (token === undefined) throw badCredentials('the Secret has no key named "token", which must hold an API token');
   if (token === '') throw badCredentials('the key "token" of the Secret is empty');
   if (!/^[!-~]+$/.test(token)) {
     throw badCredentials(

@@ -31,7 +31,7 @@ export const cloud: MachineCloud = {
 
   refuses({ hetzner }, { publicIP, cloudTags = {} }) {
     if (publicIP === false && !hetzner?.networks?.length) {
-      return "publicIP is false, so a Hetzner server needs a private network: list one in the Fleet's hetzner.networks";
+      return "publicIP is false, so a server needs a private network: list one in the Fleet's hetzner.networks";
     }
     return Object.entries(cloudTags)
       .map(([key, value]) => labelProblem(key, value))

@@ -71,7 +71,7 @@ export class Settings {
       const byId = /^[1-9]\d{0,15}$/.test(String(value)) ? await this.#byId(kind, value) : undefined;
       const found = byId ?? (typeof value === 'string' ? await this.#byName(kind, value) : undefined);
       if (found) return found;
-      throw new ProviderError(`the Hetzner project has no ${NOUNS[kind]} ${JSON.stringify(value)}`, {
+      throw new ProviderError(`the project has no ${NOUNS[kind]} ${JSON.stringify(value)}`, {
         kind: 'invalid',
         scope: ['template'],
       });

@@ -74,8 +74,7 @@ export class Api {
 
 function secretIn(credentials: ProviderContext['credentials']): string {
   const secret = credentials?.secretKey?.trim();
-  if (!secret)
-    throw badCredentials('the Secret needs a key named "secretKey" that holds the secret key of a Scaleway API key');
+  if (!secret) throw badCredentials('the Secret needs a key named "secretKey" that holds the secret key of an API key');
   if (/^SCW[A-Z0-9]{17}$/.test(secret))
     throw badCredentials('the key "secretKey" of the Secret holds an access key, not its secret key');
   if (!/^[!-~]+$/.test(secret))

@@ -36,7 +36,7 @@ export class Api {
       pageToken = page.nextPageToken;
     } while (!asked.has(pageToken));
     if (pageToken === '') return items;
-    throw unavailable(`the pages of Yandex's ${method.path} lead in a circle`);
+    throw unavailable(`Yandex's pages of ${method.path} lead in a circle`);
   }
 
   /**

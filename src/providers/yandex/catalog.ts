@@ -19,7 +19,7 @@ export async function readCatalog(api: Api, zones: readonly string[]): Promise<C
     const lists = SERVICES.map((id) => api.list(METHODS.listSkus, { currency: CURRENCY, filter: `serviceId="${id}"` }));
     const prices = new Prices((await Promise.all(lists)).flat(), Date.now());
     const offerings = offeringsIn(zones, prices);
-    return prices.empty ? { offerings, priceProblem: "none of Yandex's SKUs is recognised" } : { offerings };
+    return prices.empty ? { offerings, priceProblem: 'none of its SKUs is recognised' } : { offerings };
   } catch (error) {
     return { offerings: offeringsIn(zones, new Prices([], 0)), priceProblem: messageOf(error) };
   }

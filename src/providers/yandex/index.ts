@@ -45,7 +45,7 @@ function nodeProblem({ kubelet = {}, preJoin, startupTaints }: Template): string
 function machineProblem(template: Template): string | undefined {
   const { disk, publicIP, yandex } = template;
   if (diskGiB(parseQuantity(disk?.size), yandex?.diskType) > LARGEST_DISK_GIB)
-    return `a boot disk on Yandex has at most ${LARGEST_DISK_GIB}Gi`;
+    return `a boot disk has at most ${LARGEST_DISK_GIB}Gi`;
   const interfaces = interfacesOf(template);
   const [first] = interfaces;
   if (publicIP === true && (first?.nat === false || first?.ipv4 === false))

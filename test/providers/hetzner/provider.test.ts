@@ -56,7 +56,7 @@ describe('launch', () => {
     expect(await failureOf(launch)).toMatchObject({
       kind: 'invalid',
       scope: ['template'],
-      message: `the Hetzner project has no ${noun} "missing-one"`,
+      message: `the project has no ${noun} "missing-one"`,
     });
     expect(cloud.calls.hetzner.writes).toBe(0);
   });
@@ -95,7 +95,7 @@ describe('launch', () => {
     expect(await failureOf(provider.launch(request('web')))).toMatchObject({
       kind: 'invalid',
       outcome: 'refused',
-      message: 'a Hetzner server that is not ours has the name web',
+      message: 'a machine that is not ours has the name web',
     });
   });
 
