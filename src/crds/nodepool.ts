@@ -93,7 +93,6 @@ const joinFailures = z.object({
     "The pool's and the Fleet's generation at the time. An edit to either starts afresh.",
   ),
 });
-export type JoinFailures = z.infer<typeof joinFailures>;
 
 export const nodePoolStatus = z.object({
   ...commonStatus,

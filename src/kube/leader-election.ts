@@ -35,7 +35,7 @@ export interface LeaderElectorOptions {
   leaseDurationMs: number;
 }
 
-export class NotLeaderError extends Error {
+class NotLeaderError extends Error {
   override readonly name = 'NotLeaderError';
 }
 

@@ -17,11 +17,11 @@ export interface Objects {
 const GATHER_MS = 200;
 
 /** A client for a command, with the caller's own kubeconfig. */
-export function commandClient(kubeconfig: string | undefined): KubeClient {
+function commandClient(kubeconfig: string | undefined): KubeClient {
   return new KubeClient(loadConnection(kubeconfig), { userAgent: 'nodefleet' });
 }
 
-export async function listObjects(client: KubeClient): Promise<Objects> {
+async function listObjects(client: KubeClient): Promise<Objects> {
   try {
     const [fleets, pools, fleetNodes] = await Promise.all([
       client.list(FLEETS),

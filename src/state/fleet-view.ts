@@ -19,7 +19,7 @@ import type { State } from './state.js';
 import { joinTargetFor } from './user-data.js';
 
 /** How long a cloud's first read may hold back launches on the others. */
-export const FIRST_READ_PATIENCE_MS = 15 * SECOND;
+const FIRST_READ_PATIENCE_MS = 15 * SECOND;
 
 export interface CloudView extends Access {
   provider: ProviderName;

@@ -31,4 +31,3 @@ export const PROVIDER_NAMES = providerName.options;
 
 export type ProviderName = z.infer<typeof providerName>;
 export type CloudAccounts = z.infer<typeof cloudAccounts>;
-export type CloudTemplates = z.infer<typeof cloudTemplates>;

@@ -6,7 +6,7 @@ import type { Problem } from '../../model/problem.js';
 import { unknownTimeZone, windowState } from '../windows.js';
 
 /** One commit reaches the API server as several writes. This is how long we give the rest of them to arrive. */
-export const SAME_COMMIT_MS = 3 * SECOND;
+const SAME_COMMIT_MS = 3 * SECOND;
 
 export interface Gate extends Problem {
   opensAt?: number;

@@ -5,7 +5,7 @@ import { zonesOf } from './catalog.js';
 import { ec2Route, type Members, type Query } from './protocol.js';
 
 const DEFAULT_SUBNETS = ['subnet-0defa0', 'subnet-0defa1', 'subnet-0defa2'];
-export const ROOT_DEVICE = '/dev/sda1';
+const ROOT_DEVICE = '/dev/sda1';
 export const IMAGE_GIB = 8;
 
 /** A name that starts with `missing`, or an id of nothing but zeros. */

@@ -2,8 +2,8 @@ import type { CatalogRow } from '../../cloud/catalog.js';
 
 export const PROVIDER = 'yandex';
 export const REGION = 'ru-central1';
-export const COMPUTE_SERVICE = 'dn22pas77ftg9h3f2djj';
-export const GPU_SERVICE = 'dn28okfvqh19eiue6l2m';
+const COMPUTE_SERVICE = 'dn22pas77ftg9h3f2djj';
+const GPU_SERVICE = 'dn28okfvqh19eiue6l2m';
 const PREEMPTIBLE_SHARE = 0.3;
 
 interface Size {
