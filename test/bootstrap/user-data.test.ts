@@ -50,10 +50,10 @@ it('patches the kubelet with what the pool sets, and nothing else', () => {
   const kubelet = { maxPods: 30, systemReserved: { memory: '1Gi' }, allowedUnsafeSysctls: ['kernel.msg*'] };
   const head = { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration' };
   expect(patchOf(undefined)).toEqual(head);
-  expect(patchOf({ ...kubelet, kubeReserved: { cpu: 1 } })).toEqual({
+  expect(patchOf({ ...kubelet, kubeReserved: { cpu: 1, 'ephemeral-storage': '2Gi' } })).toEqual({
     ...head,
     ...kubelet,
-    kubeReserved: { cpu: '1' },
+    kubeReserved: { cpu: '1', 'ephemeral-storage': '2Gi' },
   });
 });
 

@@ -29,6 +29,11 @@ describe('limits', () => {
     expect(withinLimits(twoInUse({ nodes: 3 }), unpriced)).toBe(true);
   });
 
+  it('on GPUs count each one of a machine', () => {
+    const twoGpus = candidateOf({ gpus: 2 }).usage;
+    expect([1, 2].map((gpus) => withinLimits(twoInUse({ gpus }), twoGpus))).toEqual([false, true]);
+  });
+
   it('that are passed already hold back only what needs more of them', () => {
     expect(withinLimits([{ owner: '', limits: { gpus: 1 }, used: { ...usage, gpus: 4 } }], usage)).toBe(true);
   });

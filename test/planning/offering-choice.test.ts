@@ -5,7 +5,7 @@ import type { Offering } from '../../src/model/offering.js';
 import { GIB } from '../../src/model/quantity.js';
 import { labelsOfOffering, unknownValues } from '../../src/planning/constraints.js';
 import { fittingTemplate, permittedByFleet, whyNothingFits } from '../../src/planning/offering-choice.js';
-import { ARCH, CAPACITY, euros, FAMILY, GPU, IN_EUROS, offeringOf, REGION, TYPE } from './fixtures.js';
+import { ARCH, CAPACITY, euros, FAMILY, GPU, IN_EUROS, offeringOf, REGION, TYPE, ZONE } from './fixtures.js';
 
 const type = (instanceType: string, price: number | undefined, fields: Partial<Offering> = {}) =>
   offeringOf({ instanceType, price: price === undefined ? undefined : euros(price), ...fields });
@@ -16,7 +16,7 @@ const CATALOG = [
   type('spot', 3, { capacityType: 'spot' }),
   type('arm', 4, { arch: 'arm64' }),
   type('plain', 5, { diskBytes: 40 * GIB }),
-  type('far', 6, { region: 'ash' }),
+  type('far', 6, { region: 'ash', zone: 'b' }),
   type('big', 7, { cpu: 8, memoryBytes: 32 * GIB }),
   type('radeon', 8, { gpus: 1, accelerator: { name: 'V520', maker: 'amd' } }),
   type('l4', 9, { gpus: 1, accelerator: { name: 'L4', maker: 'nvidia' } }),
@@ -38,6 +38,8 @@ describe('the cheapest offering that fits', () => {
     [{}, { constraints: { [CAPACITY]: ['on-demand', 'spot'] } }, 'spot'],
     [{}, { constraints: { [REGION]: ['ASH'] } }, 'far'],
     [{ [REGION]: ['fsn1'] }, { constraints: { [REGION]: ['ash'] } }, undefined],
+    [{ [ZONE]: ['b'] }, {}, 'far'],
+    [{}, { constraints: { [ZONE]: ['b'] } }, 'far'],
     [{ [FAMILY]: ['t', 'cx'] }, {}, 'burst'],
     [{}, { constraints: { [TYPE]: ['nano'] } }, 'nano'],
     [{}, { resources: { cpu: '2500m' } }, 'big'],
