@@ -34,7 +34,9 @@ export const gcpFront: Front = {
         'gcp-metadata': `${tokens.origin}/computeMetadata/v1`,
       },
       secret: { 'key.json': auth.keyFile },
-      close: async () => void (await Promise.all([apis.close(), tokens.close()])),
+      async close() {
+        await Promise.all([apis.close(), tokens.close()]);
+      },
     };
   },
 };
