@@ -13,6 +13,9 @@ export const TAGS = {
   diskGiB: 'nodefleet-disk-gib',
 } as const;
 
+/** A machine or a group carries them all, but only one of `node` and `family`. */
+export const OUR_TAG_COUNT = Object.keys(TAGS).length - 1;
+
 export function shortHash(text: string, length = 10): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
 }

@@ -1,9 +1,9 @@
-import { TAGS } from '../../model/tags.js';
+import { OUR_TAG_COUNT } from '../../model/tags.js';
 import type { Cloud } from '../contract.js';
 import { AwsProvider } from './provider.js';
 
 /** A resource holds 50. Two more of ours are `Name` and the one that tells how its Node is named. */
-const MOST_USER_TAGS = 50 - Object.keys(TAGS).length - 2;
+const MOST_USER_TAGS = 50 - OUR_TAG_COUNT - 2;
 
 /**
  * Runs on the instance, and prints its private DNS name, by which AWS's cloud controller manager finds it.

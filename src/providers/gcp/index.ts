@@ -1,11 +1,11 @@
-import { TAGS } from '../../model/tags.js';
+import { OUR_TAG_COUNT } from '../../model/tags.js';
 import type { MachineCloud } from '../contract.js';
 import { GcpProvider } from './provider.js';
 
 const LABEL_KEY = /^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$/u;
 const LABEL_VALUE = /^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$/u;
 const LABEL_RULE = 'at most 63 lower-case letters, digits, _ and -';
-const MOST_CLOUD_TAGS = 64 - Object.keys(TAGS).length;
+const MOST_CLOUD_TAGS = 64 - OUR_TAG_COUNT;
 
 export const cloud: MachineCloud = {
   accountKey: ({ gcp }) => gcp?.projectId ?? '',

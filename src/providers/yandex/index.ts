@@ -1,6 +1,6 @@
 import type { Template } from '../../crds/template.js';
 import { parseQuantity } from '../../model/quantity.js';
-import { TAGS } from '../../model/tags.js';
+import { OUR_TAG_COUNT } from '../../model/tags.js';
 import type { GroupCloud } from '../contract.js';
 import { diskGiB, interfacesOf } from './create.js';
 import { YandexProvider } from './provider.js';
@@ -8,8 +8,8 @@ import { traitsOf } from './traits.js';
 
 const LABEL_KEY = /^[a-z][-_./@0-9a-z]{0,62}$/;
 const LABEL_VALUE = /^[-_./@0-9a-z]{0,63}$/;
-/** A VM takes 32 labels. A group's machines have every tag of ours but the FleetNode's name. */
-const MOST_CLOUD_TAGS = 32 - (Object.keys(TAGS).length - 1);
+/** A VM takes 32 labels. */
+const MOST_CLOUD_TAGS = 32 - OUR_TAG_COUNT;
 const LARGEST_DISK_GIB = 4096;
 
 export const cloud: GroupCloud = {

@@ -34,7 +34,9 @@ describe('AWS settings', () => {
     expect(refusal({ 'AWS:owner': 'x' })).toContain('reserved');
     expect(refusal({ ['k'.repeat(128)]: 'x' })).toContain('127');
     expect(refusal({ key: 'v'.repeat(257) })).toContain('256');
-    expect(refusal(Object.fromEntries(Array.from({ length: 45 }, (_, n) => [`k${n}`, ''])))).toContain('there are 45');
+    expect(refusal(Object.fromEntries(Array.from({ length: 45 }, (_, n) => [`k${n}`, ''])))).toContain(
+      'room for 41 cloud tags, and there are 45',
+    );
   });
 
   it('tells accounts apart by role and external id, and not by network', () => {
