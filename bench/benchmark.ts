@@ -4,7 +4,7 @@ export interface Inputs {
   catalog?: string;
   /** A CSV file of pod requests. */
   pods?: string;
-  /** Another size for a long benchmark, and another length for the soak. */
+  /** Another size, or another length, for a long benchmark. */
   nodes?: number;
   minutes?: number;
 }

@@ -1,5 +1,5 @@
 // Whether a small pool has to wait for a large one.
-import { fleetOf } from '../test/support/manifests.js';
+import { fleetOf, poolOf } from '../test/support/manifests.js';
 import { type Figure, type Inputs, median } from './benchmark.js';
 import { grow, QUIET_KUBELETS, type Rig, startRig, until } from './rig.js';
 
@@ -12,13 +12,11 @@ export async function* fairness({ nodes = 2000 }: Inputs): AsyncIterable<Figure>
     await grow(rig, 'warm-up', 3);
     const alone = await smallPools(rig, 'alone');
 
-    let launching = true;
-    const crowd = grow(rig, 'crowd', nodes).then(() => (launching = false));
-    await until(rig, () => rig.cloud.machines('crowd-').length >= nodes / 10);
+    await rig.apply(poolOf('crowd', { fleet: 'bench', replicas: nodes }));
+    const launched = () => rig.cloud.machines('crowd-').length;
+    await until(rig, () => launched() >= nodes / 20);
     const beside = await smallPools(rig, 'beside');
-    if (!launching)
-      throw new Error('the large pool was Ready before the small ones, so they were not measured beside it');
-    await crowd;
+    if (launched() === nodes) throw new Error('the large pool was launched before the small ones were Ready');
 
     yield { what: `0 to 3 nodes Ready alone, median of ${ROUNDS}`, value: alone, unit: 'ms' };
     yield { what: `the same while another pool launches ${nodes}`, value: beside, unit: 'ms' };

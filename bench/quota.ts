@@ -6,13 +6,11 @@ import type { Figure, Inputs } from './benchmark.js';
 import { applyExampleFleets } from './examples.js';
 import { grow, QUIET_KUBELETS, startRig } from './rig.js';
 
-/** Two full lists of 500 machines. */
-const MINUTES = 5;
-
 /** The tightest quota that reads draw on. Scaleway and Yandex publish none, so theirs is what the operator assumes. */
 const REQUESTS_A_MINUTE = { hetzner: 60, aws: 1200, gcp: 1500, azure: 60, scaleway: 600, yandex: 1200 };
 
-export async function* quota({ nodes = 500 }: Inputs): AsyncIterable<Figure> {
+/** Five minutes hold two full lists of 500 machines. */
+export async function* quota({ nodes = 500, minutes = 5 }: Inputs): AsyncIterable<Figure> {
   const rig = await startRig(QUIET_KUBELETS);
   try {
     await applyExampleFleets(rig);
@@ -25,12 +23,12 @@ export async function* quota({ nodes = 500 }: Inputs): AsyncIterable<Figure> {
     await operator.started();
     await sleep(MINUTE);
     const before = structuredClone(rig.cloud.calls);
-    if (await Promise.race([sleep(MINUTES * MINUTE), operator.exited.then(() => true)]))
+    if (await Promise.race([sleep(minutes * MINUTE), operator.exited.then(() => true)]))
       throw new Error(operator.obituary());
 
     for (const provider of PROVIDER_NAMES) {
       const [then, now] = [before[provider], rig.cloud.calls[provider]];
-      const rate = (now.reads + now.writes - then.reads - then.writes) / MINUTES;
+      const rate = (now.reads + now.writes - then.reads - then.writes) / minutes;
       const what = `${provider}, ${nodes} nodes at rest, ${rate} of ${REQUESTS_A_MINUTE[provider]} requests a minute`;
       yield { what, value: (100 * rate) / REQUESTS_A_MINUTE[provider], unit: '%', atMost: 10 };
     }
