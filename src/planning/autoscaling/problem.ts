@@ -60,16 +60,17 @@ export function* packingProblem(
     yield;
   }
   const packable = items.filter(({ count }) => count > 0);
-  const waste = wastePerNode(packable, bins);
+  const waste = wastePerNode(packable, bins, dimensions.indexOf('cpu'));
   for (const bin of bins) bin.price += waste;
   return { items: packable, bins, quotas: shop.quotas };
 }
 
 /**
  * The scheduler will not find the packer's exact fit for pods of several sizes, and leaves about a pod's room unused on
- * each node. Charging each node the price of the median pod favours fewer, larger ones.
+ * each node. Charging each node the price of the median pod favours fewer, larger ones. Large pods go few to a node, where
+ * the fit is easy to find, so the charge is one CPU's price at most.
  */
-function wastePerNode(items: readonly Item[], bins: readonly Bin[]): number {
+function wastePerNode(items: readonly Item[], bins: readonly Bin[], cpu: number): number {
   const pods = items.reduce((sum, { count }) => sum + count, 0);
   const [first] = items;
   if (!first || items.length === 1 || pods < LEAST_BURST) return 0;
@@ -84,7 +85,7 @@ function wastePerNode(items: readonly Item[], bins: readonly Bin[]): number {
     .sort(byRanks(({ price }) => price));
   let passed = 0;
   const median = priced.find(({ count }) => (passed += count) >= pods / 2)?.price ?? 0;
-  return Number.isFinite(median) ? median : 0;
+  return Number.isFinite(median) ? Math.min(median, 1000 * (rates[cpu] ?? 0)) : 0;
 }
 
 /** A pod that must share a node with others can open a node only as the first of its kind. The rest then join it. */
