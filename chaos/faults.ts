@@ -11,7 +11,7 @@ import { nodeNameOf } from './world.js';
 export type Strike = (step: Step) => unknown;
 
 /** How long a fault waits for a call to strike, in time in which an operator acts. */
-const WAIT_MS = 6000;
+const WAIT_MS = 8000;
 
 async function add({ world, cloud }: Step, spec: FaultSpec, hasStruck?: () => boolean): Promise<number> {
   const fault = world.sandbox.cloud.faults.add({ provider: cloud.name, ...spec });

@@ -10,6 +10,7 @@ import type { Random } from './random.js';
 import type { World } from './world.js';
 
 const PAUSE_MS = 1000;
+const WARM_UP_MS = 15_000;
 /** One fault in this many is an outage. */
 const OUTAGE_EVERY = 13;
 
@@ -44,9 +45,12 @@ export async function storm(world: World, seeded: Random, faults: number): Promi
       await sleep(4 * PAUSE_MS);
       await eventually(() => done >= (inClouds * (index + 0.5)) / outages, PATIENCE);
       world.inOutage = true;
-      await deck[index % deck.length](stepOn(world, random.pick(clouds), random)).finally(
-        () => (world.inOutage = false),
-      );
+      try {
+        await deck[index % deck.length](stepOn(world, random.pick(clouds), random));
+        await backAtWork(world);
+      } finally {
+        world.inOutage = false;
+      }
     }
   }
 
@@ -61,3 +65,12 @@ const stepOn = (world: World, cloud: ChaosCloud, random: Random): Step => ({
   cloud,
   pool: `${cloud.name}-${random.pick(BUSY_POOLS)}`,
 });
+
+/** A new leader first has to load and call each cloud, which takes a busy computer a while. */
+async function backAtWork({ clouds, sandbox: { cloud } }: World): Promise<void> {
+  const reads = () => clouds.map(({ name }) => cloud.calls[name].reads);
+  const before = reads();
+  const deadline = Date.now() + WARM_UP_MS;
+  // A cloud whose Secret has gone is not called at all.
+  while (Date.now() < deadline && reads().some((count, index) => count < before[index] + 2)) await sleep(100);
+}
