@@ -23,8 +23,12 @@ export const BREAKS: Record<number, Break> = {
     ],
   },
   3: {
-    does: 'takes a cloud that it cannot read for one without machines',
-    changes: [[/if \(cloud === 'unreadable' \|\| /g, "if (cloud === 'unreadable' && everRan) return 'MISSING';\nif ("]],
+    does: 'takes a machine for gone when a list fails or leaves it out',
+    changes: [
+      [/if \(known === 'gone'\)/g, 'if (true)'],
+      [/if \(cloud === 'gone' && kubernetes === 'ready'\)/g, 'if (false)'],
+      [/if \(cloud === 'unreadable' \|\| /g, "if (cloud === 'unreadable' && everRan) return 'MISSING';\nif ("],
+    ],
   },
   4: {
     does: 'evicts nothing',
