@@ -1,4 +1,4 @@
-// npm run chaos -- --seed N [--seeds COUNT] [--faults COUNT] [--cloud NAME...] [--break PROMISE] [--keep]
+// npm run chaos -- --seed N [--seeds COUNT] [--faults COUNT] [--cloud NAME...] [--lease SECONDS] [--break PROMISE] [--keep]
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { installLoopbackGuard } from '../src/sandbox/loopback-guard.js';
 import { findPrograms } from '../src/sandbox/programs/find.js';
@@ -23,6 +23,7 @@ const program = new Command('npm run chaos --')
       Object.keys(BREAKS),
     ),
   )
+  .option('--lease <seconds>', "the operator's Lease; an overloaded computer needs a longer one", wholeNumber, 10)
   .option('--keep', 'keep the timeline and the logs of a seed that passes, too')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse();
@@ -30,6 +31,7 @@ const options = program.opts<{
   seed: number;
   seeds: number;
   faults: number;
+  lease: number;
   cloud?: string[];
   break?: string;
   keep?: boolean;
@@ -37,7 +39,7 @@ const options = program.opts<{
 const clouds = CLOUDS.filter(({ name }) => options.cloud?.includes(name) ?? true);
 if (clouds.every(({ groups }) => groups))
   program.error('error: --cloud needs a VM cloud too, for the pools that never join');
-if (options.seeds === 0) program.error('error: --seeds must be at least 1');
+if (options.seeds === 0 || options.lease === 0) program.error('error: --seeds and --lease must be at least 1');
 const promise = Number(options.break);
 const broken = BREAKS[promise];
 

@@ -6,7 +6,6 @@ import type { Sandbox } from '../src/sandbox/sandbox.js';
 import { eventually } from '../test/support/eventually.js';
 import type { Json } from '../test/support/raw-api.js';
 
-const LEASE_MS = 10_000;
 /** For whatever needs a process to start, on a computer that may be busy. */
 export const PATIENCE = { timeoutMs: 240_000 };
 const REPLICAS = 2;
@@ -16,10 +15,12 @@ const ACCOUNT = '/api/v1/namespaces/nodefleet/serviceaccounts/nodefleet';
 export class Operators {
   readonly all: OperatorProcess[] = [];
   readonly #sandbox: Sandbox;
+  readonly #leaseSeconds: number;
   readonly #running = new Set<OperatorProcess>();
   #down = false;
 
-  constructor(sandbox: Sandbox) {
+  constructor(sandbox: Sandbox, leaseSeconds: number) {
+    this.#leaseSeconds = leaseSeconds;
     this.#sandbox = sandbox;
   }
 
@@ -78,7 +79,14 @@ export class Operators {
     const name = `operator-${this.all.length + 1}`;
     const kubeconfig = join(this.#sandbox.paths.controlPlane, `${name}.kubeconfig`);
     this.#sandbox.controlPlane.writeKubeconfig(kubeconfig, token, 'nodefleet');
-    const args = ['--kubeconfig', kubeconfig, '--lease-duration', `${LEASE_MS}ms`, '--inventory-interval', '2s'];
+    const args = [
+      '--kubeconfig',
+      kubeconfig,
+      '--lease-duration',
+      `${this.#leaseSeconds}s`,
+      '--inventory-interval',
+      '2s',
+    ];
     const operator = this.#sandbox.spawnOperator({ name, args: [...args, '--unknown-grace', '2s'] });
     this.all.push(operator);
     this.#running.add(operator);

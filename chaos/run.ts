@@ -21,6 +21,8 @@ export interface RunOptions {
   seed: number;
   faults: number;
   clouds: readonly ChaosCloud[];
+  /** In seconds. */
+  lease: number;
   broken?: Break;
   /** Keeps the run's folder even if nothing is found. */
   keep?: boolean;
@@ -36,7 +38,7 @@ export interface Outcome {
   report: string;
 }
 
-export async function runSeed({ seed, faults, clouds, broken, keep }: RunOptions): Promise<Outcome> {
+export async function runSeed({ seed, faults, clouds, lease, broken, keep }: RunOptions): Promise<Outcome> {
   const startedAt = Date.now();
   const dir = mkdtempSync(join(tmpdir(), `nodefleet-chaos-${seed}-`));
   const sandbox = await startSandbox({
@@ -49,7 +51,7 @@ export async function runSeed({ seed, faults, clouds, broken, keep }: RunOptions
     bootDelayMs: BOOT_MS,
     heartbeatMs: 60_000,
   });
-  const world = new World(sandbox, clouds);
+  const world = new World(sandbox, clouds, lease);
   const random = new Random(seed);
   const findings: Finding[] = [];
   try {

@@ -47,12 +47,12 @@ export class World {
   readonly #states = new Map<Machine, Life['states']>();
   readonly #undone: Promise<unknown>[] = [];
 
-  constructor(sandbox: Sandbox, clouds: readonly ChaosCloud[]) {
+  constructor(sandbox: Sandbox, clouds: readonly ChaosCloud[], leaseSeconds: number) {
     this.sandbox = sandbox;
     this.clouds = clouds;
     this.api = rawApi(() => sandbox.controlPlane.client('admin'));
     this.git = new Git(this.api);
-    this.operators = new Operators(sandbox);
+    this.operators = new Operators(sandbox, leaseSeconds);
     sandbox.cloud.on('write', ({ provider }) => this.record.cloudWrites.push({ at: Date.now(), provider }));
     sandbox.cloud.on('change', (machine) => {
       const { state, kubelet } = machine;
