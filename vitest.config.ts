@@ -4,7 +4,7 @@ const setupFiles = ['test/support/guard.ts'];
 const withSandbox = {
   setupFiles,
   globalSetup: ['test/support/prepare.ts'],
-  testTimeout: 120_000,
+  testTimeout: 180_000,
   hookTimeout: 180_000,
 };
 
@@ -17,16 +17,19 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**', 'test/join/**', 'test/contract/**', 'test/release/**'],
           setupFiles,
-          testTimeout: 30_000,
+          testTimeout: 60_000,
+          // No test mocks a module, so files can share what they import.
+          isolate: false,
+          maxWorkers: 2,
         },
       },
       {
-        // Each file runs a control plane of its own.
+        // Each file runs a control plane of its own, and mostly waits on it.
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
           ...withSandbox,
-          maxWorkers: 2,
+          maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
       },

@@ -100,7 +100,7 @@ describe.concurrent('GCP', () => {
     const fault = sandbox.cloud.faults.add({ kind: 'throttle', namePrefix: pool.namePrefix, count: 2 });
     const [machine] = await pool.start({ replicas: 1, template: template() }, inProject(pool.name));
     expect([fault.strikes, pool.launched().length]).toEqual([2, 1]);
-    expect(machine.launchedAt - fault.addedAt).toBeGreaterThanOrEqual(3000);
+    expect(machine.launchedAt - fault.addedAt, 'two pauses of a second or more').toBeGreaterThanOrEqual(2000);
   });
 
   it("keeps one pool's missing image from the Fleet's other pool", async () => {

@@ -12,7 +12,7 @@ const berlin = (start: string, duration = '1h', days?: Window['days']) => ({
 
 function stateAt(windows: Window[] | undefined, time: string) {
   const { open, opensAt } = windowState(windows, Date.parse(time));
-  return open ? 'open' : timestamp(opensAt!);
+  return open ? 'open' : timestamp(opensAt ?? NaN);
 }
 
 // In 2026 Berlin skips 02:00 to 03:00 on 29 March at 01:00Z, and has that hour twice on 25 October, from 00:00Z.

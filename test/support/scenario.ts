@@ -9,7 +9,7 @@ export const conditionOf = (object: Json, type: string): Json =>
   object?.status?.conditions?.find((condition) => condition.type === type);
 
 export const namesOf = (objects: Json[]): string[] =>
-  objects.map(({ metadata, name }) => metadata?.name ?? name).sort();
+  objects.map(({ metadata, name }): string => metadata?.name ?? name).sort();
 
 /** A Fleet, a pool and a workload that share one name, so that tests can run side by side in one sandbox. */
 export function scenario(sandbox: Harness, name: string) {
@@ -40,7 +40,7 @@ export function scenario(sandbox: Harness, name: string) {
     editFleet: (spec: object) => sandbox.patch('Fleet', name, { spec }),
 
     /** Applies, and resolves with the machines once they are Ready. */
-    async start(pool: { replicas: number } & Json, fleet: object = {}) {
+    async start(pool: Json, fleet: object = {}) {
       await self.apply(pool, fleet);
       return self.settled(pool.replicas);
     },
@@ -107,6 +107,28 @@ export function scenario(sandbox: Harness, name: string) {
     async protect(minAvailable: number, healthy: number) {
       await sandbox.apply(budgetOf(name, minAvailable));
       await eventually(async () => (await sandbox.get('PodDisruptionBudget', name)).status.currentHealthy === healthy);
+    },
+
+    /**
+     * An eviction whose client dies can hold its place in the budget for two minutes, with the pod still running.
+     * Until the test ends, this gives such places back after five seconds.
+     */
+    expireAbandonedEvictions({ onTestFinished }) {
+      let running = true;
+      async function expire() {
+        const { disruptedPods = {} } = (await sandbox.get('PodDisruptionBudget', name)).status;
+        for (const [pod, since] of Object.entries<string>(disruptedPods)) {
+          if (Date.now() - Date.parse(since) < 5000) continue;
+          const patch = JSON.stringify({ status: { disruptedPods: { [pod]: null } } });
+          await sandbox.kubectl('patch', 'pdb', name, '--subresource=status', '--type=merge', '-p', patch);
+        }
+        return !running;
+      }
+      const ended = eventually(expire, { timeoutMs: Infinity });
+      onTestFinished(() => {
+        running = false;
+        return ended;
+      });
     },
 
     /** Runs a bare pod, named like the pool, on one node. */

@@ -72,11 +72,11 @@ function stageKind<Spec>(
       afterApply(stored?.spec, lastApplied(stored?.metadata) ?? stored?.spec, manifest.spec),
     );
     if (!merged.success) {
-      const [{ path = [], message = '' } = {}] = merged.error.issues;
-      const field = fieldPath(['spec', ...path]);
-      throw new Error(
-        `${manifest.place}: ${kind} ${name}: ${field}: with the fields that were set in the cluster, ${message}`,
+      const causes = merged.error.issues.map(
+        ({ path, message }) =>
+          `${manifest.place}: ${kind} ${name}: ${fieldPath(['spec', ...path])}: with the fields that were set in the cluster, ${message}`,
       );
+      throw new Error(causes.join('\n'));
     }
     const edits = stored ? editsBetween(stored.spec, merged.data) : [];
     const action = stored ? (edits.length > 0 ? 'update' : 'none') : 'create';

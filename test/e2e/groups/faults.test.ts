@@ -175,6 +175,7 @@ describe('when the operator is stopped', () => {
     const runs = onEvery('kill');
     const olds = await Promise.all(runs.map((run) => run.start({ replicas: 2 })));
     await Promise.all(runs.map((run) => run.deploy(2, 1)));
+    for (const run of runs) run.expireAbandonedEvictions(context);
     const fewest = runs.map((run) => run.watchAvailability());
 
     // The signal is sent before the cloud answers, so the operator never learns the outcome.

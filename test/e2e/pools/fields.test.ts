@@ -26,7 +26,7 @@ describe.concurrent('what is bought', () => {
     ['region', { constraints: { [REGION]: ['ash'] } }, { region: 'ash' }],
     ['tags', { cloudTags: { team: 'web' } }, { tags: { team: 'web' } }],
     ['image', { hetzner: { image: 'ubuntu-22.04' } }, { image: 'ubuntu-22.04' }],
-  ])('the cheapest machine that fits: %s', async ([name, template, machine]) => {
+  ] as const)('the cheapest machine that fits: %s', async ([name, template, machine]) => {
     expect(await scenario(sandbox, `fit-${name}`).start({ replicas: 1, template })).toMatchObject([machine]);
   });
 

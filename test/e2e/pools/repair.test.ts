@@ -11,7 +11,7 @@ describe.concurrent('repair', () => {
     ['Missing', (id) => sandbox.cloud.remove(id)],
     ['Stopped', (id) => sandbox.cloud.stop(id)],
     ['NotReady', killKubelet],
-  ])('replaces the one bad node of a small pool: %s', async ([cause, harm]) => {
+  ] as const)('replaces the one bad node of a small pool: %s', async ([cause, harm]) => {
     const pool = scenario(sandbox, cause.toLowerCase());
     const [bad, good] = await pool.start({ replicas: 2, repair: { after: '1s' } });
     harm(bad.id);

@@ -23,7 +23,8 @@ test('10 nodes roll with the budget kept, within maxSurge, and each pod moves on
   expect(new Set(evicted.map(({ name }) => name)).size).toBe(20);
 });
 
-test('the same holds with the operator killed at each step', async () => {
+test('the same holds with the operator killed at each step', async (context) => {
+  pool.expireAbandonedEvictions(context);
   const old = pool.machines();
   const fewestAvailable = pool.watchAvailability();
   await sandbox.operator.kill();

@@ -19,7 +19,7 @@ describe.concurrent('what an edit does', () => {
     ['pre-join', { preJoin: ['true'] }],
     ['constraint', { constraints: { [REGION]: ['hel1'] } }],
     ['version', { version: '1.33' }],
-  ])('a change of %s replaces the node, new one first', async ([name, template]) => {
+  ] as const)('a change of %s replaces the node, new one first', async ([name, template]) => {
     const pool = scenario(sandbox, `edit-${name}`);
     const [old] = await pool.start({ replicas: 1, template: { constraints: { [REGION]: ['fsn1'] } } });
     await pool.edit({ template });

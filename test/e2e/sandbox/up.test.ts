@@ -103,7 +103,7 @@ test('a failed start shows the log of the program that failed, and leaves no pro
   writeFileSync(join(binDir, 'etcd'), '#!/bin/sh\necho the disk is full; exit 3\n', { mode: 0o755 });
   const { code, stderr } = await run([...NODEFLEET, 'sandbox', 'up', '--dir', dir, '--bin-dir', binDir]);
   expect(code).toBe(2);
-  expect(stderr).toMatch(/etcd ended \(3\).*\nthe disk is full/);
+  expect(stderr).toMatch(/etcd ended \(3\).*\nnodefleet: the disk is full/);
   expect(startedIn(dir)).toEqual([]);
 });
 

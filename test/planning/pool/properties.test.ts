@@ -59,7 +59,7 @@ function keepsPromises(state: PoolState, plan: PoolPlan): void {
   keepsLimits(state, plan);
   const drains = state.nodes
     .filter(({ name }) => plan.drains.includes(name))
-    .map((node) => ({ node, cause: plan.retiring.get(node.name)!.cause, load: state.inspect(node.name) }));
+    .map((node) => ({ node, cause: plan.retiring.get(node.name)?.cause, load: state.inspect(node.name) }));
   assert.equal(drains.length, plan.drains.length, 'a node is drained twice');
   keepsBudget(state, plan, drains);
   for (const { node, cause, load } of drains.filter((drain) => drain.node.joined)) {
@@ -158,7 +158,8 @@ describe('the pool planner, over random pools, edits, failures, crashes and orde
       const [{ launched, kept }] = simulate([world.state()]);
       settle(world, pace);
       const bought = world.nodes.filter(({ name }) => name.startsWith('new'));
-      const sizes = (machines: { usage: { cpu: number } }[]) => machines.map(({ usage }) => usage.cpu).sort();
+      const sizes = (machines: { usage: { cpu: number } }[]) =>
+        machines.map(({ usage }) => usage.cpu).sort((a, b) => a - b);
       expect(world.launches).toBe(bought.length);
       expect(sizes(launched.map(({ candidate }) => candidate))).toEqual(sizes(bought));
       expect(kept).toHaveLength(world.nodes.length - bought.length);

@@ -66,7 +66,7 @@ export class World {
         this.#add(booting(`new${++this.launches}`, { labels, usage, createdAt: this.now }));
       }),
       ...plan.drains.map((name) => () => {
-        this.#set(name, { draining: { cause: plan.retiring.get(name)!.cause, drained: false } });
+        this.#set(name, { draining: { cause: plan.retiring.get(name)?.cause, drained: false } });
       }),
       ...plan.reprieves.map((name) => () => this.#set(name, { draining: undefined })),
       ...plan.deletions.map((name) => () => this.#set(name, { deleting: true })),
