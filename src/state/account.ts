@@ -1,10 +1,10 @@
 import { getOrCreate } from '../model/collections.js';
 import { MINUTE, SECOND } from '../model/duration.js';
 import type { Instance, InstanceRef } from '../model/instance.js';
-import { aboutCloud, messageOf, type Problem } from '../model/problem.js';
-import { ProviderError } from '../model/provider-error.js';
+import type { Problem } from '../model/problem.js';
 import type { CatalogQuery, MachineProvider } from '../providers/contract.js';
 import { CatalogCache } from './catalog-cache.js';
+import { cloudProblem } from './cloud-problem.js';
 import { type GroupAccess, ManagedGroups } from './groups/managed-groups.js';
 import { Inventory } from './inventory.js';
 import { Repeater } from './repeater.js';
@@ -25,16 +25,6 @@ export interface AccountOptions {
   /** Its catalogs, its health or what is set aside changed. */
   onChange: () => void;
   onMachine: (name: string) => void;
-}
-
-/** `secret` names the Secret that is at fault. */
-export function cloudProblem(cloud: string, error: unknown, secret?: string): Problem {
-  const message = aboutCloud(cloud, secret ? `Secret ${secret}: ${messageOf(error)}` : messageOf(error));
-  const kind = error instanceof ProviderError ? error.kind : 'unavailable';
-  if (kind === 'credentials') return { reason: 'CredentialsRejected', message, stalled: true };
-  return kind === 'invalid'
-    ? { reason: 'InvalidSettings', message, stalled: true }
-    : { reason: 'CloudUnavailable', message };
 }
 
 /** One cloud account, shared by every Fleet that uses it: a slow full list, and quick batched polls of what is changing. */

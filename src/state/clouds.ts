@@ -4,7 +4,8 @@ import { messageOf, type Problem } from '../model/problem.js';
 import { shortHash } from '../model/tags.js';
 import type { Cloud, CloudCall, ProviderContext } from '../providers/contract.js';
 import { loadCloud } from '../providers/registry.js';
-import { Account, cloudProblem, UNUSED_MS } from './account.js';
+import { Account, UNUSED_MS } from './account.js';
+import { cloudProblem } from './cloud-problem.js';
 
 type Credentials = ProviderContext['credentials'];
 

@@ -13,7 +13,7 @@ import { labelsOfOffering, type MachineLabels } from '../planning/constraints.js
 import { clusterProblem } from '../planning/group/roster.js';
 import { type Candidate, permittedByFleet } from '../planning/offering-choice.js';
 import { type Pricing, pricingOf } from '../planning/pricing.js';
-import { cloudProblem } from './account.js';
+import { cloudProblem } from './cloud-problem.js';
 import type { Access } from './clouds.js';
 import type { State } from './state.js';
 import { joinTargetFor } from './user-data.js';

@@ -2,7 +2,8 @@ import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { MINUTE, SECOND } from '../../src/model/duration.js';
 import type { Instance } from '../../src/model/instance.js';
 import type { Catalog } from '../../src/model/offering.js';
-import { Account, cloudProblem } from '../../src/state/account.js';
+import { Account } from '../../src/state/account.js';
+import { cloudProblem } from '../../src/state/cloud-problem.js';
 import { Inventory } from '../../src/state/inventory.js';
 import { offeringOf } from '../planning/fixtures.js';
 

@@ -9,7 +9,7 @@ import { getOrCreate } from '../../model/collections.js';
 import { SECOND } from '../../model/duration.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { deletionStep, type Handover } from '../../planning/handover.js';
-import { cloudProblem } from '../../state/account.js';
+import { cloudProblem } from '../../state/cloud-problem.js';
 import { ownerOf } from '../../state/cluster.js';
 import { type Context, controllerQueue, type Queues, type RecheckAt } from '../../state/controller.js';
 import { FLEETS } from '../../state/resources.js';

@@ -9,7 +9,7 @@ import { CloudfleetClient, type FleetRef } from '../../providers/cloudfleet/clie
 import { differences, meaningOf, refusals, type Settings, settingsOf } from '../../providers/cloudfleet/mapping.js';
 import type { ApiToken } from '../../providers/cloudfleet/routes.js';
 import type { RemoteFleet } from '../../providers/cloudfleet/wire.js';
-import { cloudProblem } from '../../state/account.js';
+import { cloudProblem } from '../../state/cloud-problem.js';
 import type { Context } from '../../state/controller.js';
 import { FLEETS } from '../../state/resources.js';
 import { readSecret } from './credentials.js';

@@ -4,7 +4,7 @@ import { SECOND } from '../../model/duration.js';
 import { isReady, type Node } from '../../model/kubernetes.js';
 import type { Problem } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
-import { cloudProblem } from '../../state/account.js';
+import { cloudProblem } from '../../state/cloud-problem.js';
 import type { Access } from '../../state/clouds.js';
 import type { Context } from '../../state/controller.js';
 import { PODS } from '../../state/resources.js';

@@ -8,7 +8,7 @@ import { planFamily } from '../../planning/group/plan.js';
 import { afterRefusal } from '../../planning/group/refusal.js';
 import { clusterProblem } from '../../planning/group/roster.js';
 import type { FamilyPlan, Step } from '../../planning/group/types.js';
-import { cloudProblem } from '../../state/account.js';
+import { cloudProblem } from '../../state/cloud-problem.js';
 import { type RecheckAt, setMarks } from '../../state/controller.js';
 import { type FamilyView, type Site, viewFamilies } from './families.js';
 import { Gatherer } from './gatherer.js';
