@@ -36,10 +36,13 @@ export function* limitsAreHard(run: Study): Iterable<Violation> {
 }
 
 /** A launch counts from when it is ordered, and a limit that is lowered after that does not call it off. */
-function earliestOrder({ fleetNodes }: Study, { fleet, launchedAt }: Life): number {
+function earliestOrder({ fleetNodes, writes }: Study, { fleet, launchedAt }: Life): number {
   const isOpen = (each: Json) => each.spec.fleet === fleet && !mark(each, 'instance-id');
   const open = fleetNodes.allAt(launchedAt).filter(isOpen);
-  return Math.min(launchedAt, ...open.map(({ metadata }) => fleetNodes.of(metadata.name)[0].write.at));
+  // A create whose sender is killed can take effect and still be logged as timed out.
+  const firstWrite = ({ metadata }: Json) =>
+    writes.find(({ resource, name }) => resource === 'fleetnodes' && name === metadata.name);
+  return Math.min(launchedAt, ...open.map((each) => firstWrite(each)?.at ?? launchedAt));
 }
 
 /** A managed group replaces a machine that vanishes, without being asked. */

@@ -108,6 +108,24 @@ describe('check', () => {
     expect(check(goodRun())).toEqual([]);
   });
 
+  it.each([
+    [4000, []],
+    [8500, [5]],
+  ])(
+    'dates a launch from its order at %i, even one logged as timed out, and a limit from its edit',
+    (orderedAt, broken) => {
+      const run = goodRun();
+      const lowered = { metadata: { generation: 2 }, spec: { limits: { cpu: 2 } }, status: { observedGeneration: 2 } };
+      run.writes.push(
+        write(orderedAt, 'create', 'fleetnodes', 'new', { ok: false }),
+        stored(5000, 'fleets', 'prod', lowered, byUser),
+        fleetNode(8900, 'new', { 'instance-id': undefined }),
+      );
+      run.writes.sort((a, b) => a.at - b.at);
+      expect(check(run).map(({ promise }) => promise)).toEqual(broken);
+    },
+  );
+
   it.each<[number, string, Spoil]>([
     [1, 'has two machines', buying(life('twin', 28_000, { nodeName: 'new' }))],
     [1, 'was let go while its machine', moving(27_000, 24_500)],
