@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { describe, expect, it } from 'vitest';
 import { placementKey } from '../../src/model/offering.js';
 import { TAGS } from '../../src/model/tags.js';
@@ -23,8 +24,9 @@ const eventually = (read) => expect.poll(read, { interval: 10, timeout: 10_000 }
 export function describeProviderContract(subject) {
   const { front, accounts, offering, pageSize, wrongCredentials } = subject;
   const regions = [offering.region];
+  // A thousand connections at once can overflow the server's backlog.
   const launchMany = ({ provider, request }, count) =>
-    Promise.all(Array.from({ length: count }, (_, n) => provider.launch(request(`web-${n}`))));
+    pLimit(32).map(Array.from({ length: count }), (_, n) => provider.launch(request(`web-${n}`)));
 
   describe(`the provider contract on ${front.provider}`, () => {
     it('offers what the cloud sells, at its price, and nothing retired', async () => {
