@@ -957,7 +957,7 @@ spec:
                                 x-kubernetes-int-or-string: true
                                 maxLength: 20
                                 x-kubernetes-validations:
-                                  - rule: "type(self) == int ? self >= 0 : self.matches(r'^[0-9]+( [0-9]+)?$')"
+                                  - rule: "type(self) == int ? self >= 0 && self <= 1000000000 : self.matches(r'^[0-9]+( [0-9]+)?$')"
                                     message: must be a whole number, or a range such as "32768 60999"
                               maxProperties: 32
                             transparentHugePageEnabled:
