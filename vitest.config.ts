@@ -8,6 +8,11 @@ const withSandbox = {
   hookTimeout: 180_000,
 };
 
+// The files that take over a minute each. They run apart, so that `npm test` stays under ten minutes on two cores.
+const LONG = ['pools/crashes', 'pools/rollout-workload', 'groups/faults', 'deploy/chart', 'placement/clouds'].map(
+  (name) => `test/e2e/${name}.test.ts`,
+);
+
 export default defineConfig({
   test: {
     projects: [
@@ -24,15 +29,17 @@ export default defineConfig({
         },
       },
       {
-        // Each file runs a control plane of its own, and mostly waits on it.
+        // Each file runs a control plane of its own.
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          exclude: LONG,
           ...withSandbox,
-          maxWorkers: 3,
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
       },
+      { test: { name: 'long', include: LONG, ...withSandbox, maxWorkers: 2 } },
       {
         test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, testTimeout: 120_000 },
       },

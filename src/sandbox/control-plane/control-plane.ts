@@ -14,6 +14,9 @@ import { freePorts } from './ports.js';
 const USERS = ['admin', 'sandbox', 'kubelets', 'kube-controller-manager', 'kube-scheduler'] as const;
 type User = (typeof USERS)[number];
 
+/** Go collects half as often as by default: a sandbox is shorter of CPU than of memory. */
+const GOGC = '200';
+
 const auditPolicy = (level: 'Metadata' | 'RequestResponse') => ({
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
@@ -181,7 +184,7 @@ export class ControlPlane {
     const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
     const logFile = join(paths.logs, `${name}.log`);
     // An empty environment keeps out proxies and ETCD_* settings. etcd 3.4 has to be told that arm64 is meant.
-    const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
+    const env = { GOGC, ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }) };
     const child = new Child({ name, command: [programs[name], ...args], env, logFile });
     this.#running.set(name, child);
     void child.exited.then(() => this.#running.get(name) === child && onCrash(new Error(child.obituary())));
