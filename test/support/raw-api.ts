@@ -1,6 +1,7 @@
 import { parseAllDocuments } from 'yaml';
 import { isStatus } from '../../src/kube/api-error.js';
 import type { KubeClient } from '../../src/kube/client.js';
+import { eventually } from './eventually.js';
 
 /** An object as the API server sends it. */
 export type Json = ReturnType<typeof JSON.parse>;
@@ -31,9 +32,9 @@ export function rawApi(client: () => KubeClient) {
   }
 
   async function collection(kindName: string, namespace?: string) {
-    if (!kinds.has(kindName)) await discover();
-    const kind = kinds.get(kindName);
-    if (!kind) throw new Error(`the API server has no kind ${kindName}`);
+    // Discovery lags behind a CRD that comes or goes, and meanwhile lists a group that it does not serve.
+    if (!kinds.has(kindName)) await eventually(() => discover().then(() => kinds.has(kindName)));
+    const kind = kinds.get(kindName) as Kind;
     return `${kind.root}${kind.namespaced && namespace ? `/namespaces/${namespace}` : ''}/${kind.plural}`;
   }
 

@@ -119,8 +119,7 @@ export function scenario(sandbox: Harness, name: string) {
         const { disruptedPods = {} } = (await sandbox.get('PodDisruptionBudget', name)).status;
         for (const [pod, since] of Object.entries<string>(disruptedPods)) {
           if (Date.now() - Date.parse(since) < 5000) continue;
-          const patch = JSON.stringify({ status: { disruptedPods: { [pod]: null } } });
-          await sandbox.kubectl('patch', 'pdb', name, '--subresource=status', '--type=merge', '-p', patch);
+          await sandbox.patch('PodDisruptionBudget', name, { status: { disruptedPods: { [pod]: null } } }, 'status');
         }
         return !running;
       }
