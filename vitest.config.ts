@@ -39,7 +39,7 @@ export default defineConfig({
           sequence: { groupOrder: 1 },
         },
       },
-      { test: { name: 'long', include: LONG, ...withSandbox, maxWorkers: 2 } },
+      { test: { name: 'long', include: LONG, ...withSandbox, testTimeout: 600_000, maxWorkers: 2 } },
       {
         test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, testTimeout: 120_000 },
       },

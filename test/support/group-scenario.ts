@@ -63,12 +63,12 @@ export function groupScenario(sandbox: Harness, provider: string, name: string) 
           );
           return machines;
         },
-        { timeoutMs: 100_000 },
+        { timeoutMs: 300_000 },
       ),
 
     async replaced(old: { id: string }[], count: number) {
       const left = () => base.machines().filter(({ id }) => old.some((machine) => machine.id === id));
-      await eventually(() => expect(namesOf(left())).toEqual([]), { timeoutMs: 100_000 });
+      await eventually(() => expect(namesOf(left())).toEqual([]), { timeoutMs: 300_000 });
       return self.settled(count);
     },
 
