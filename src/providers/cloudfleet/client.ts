@@ -3,11 +3,14 @@ import { SECOND } from '../../model/duration.js';
 import { type ErrorKind, ProviderError } from '../../model/provider-error.js';
 import { type CallContext, cloudText } from '../call.js';
 import type { ProviderContext } from '../contract.js';
+import { endpointFinder } from '../endpoints.js';
 import { callJson } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { requestBody, type Settings } from './mapping.js';
 import { API_URL, type ApiToken, ROUTES, TOKEN_URL, tokenRequest } from './routes.js';
 import { accessToken, errorText, fleetIds, type RemoteFleet, remoteFleet } from './wire.js';
+
+const endpointOf = endpointFinder({ cloudfleet: API_URL }, 'cloudfleet');
 
 /** Cloudfleet publishes no rate limit. */
 const QUOTA = { burst: 60, perSecond: 2 };
@@ -78,7 +81,7 @@ export class CloudfleetClient {
 
   async #call<T>(route: keyof typeof ROUTES, ref: FleetRef, schema: z.ZodType<T>, body?: object): Promise<T> {
     const { method, path } = ROUTES[route];
-    const base = (this.#context.endpoints.cloudfleet ?? API_URL).replace(/\/+$/, '');
+    const base = endpointOf(this.#context.endpoints, 'cloudfleet');
     return callJson(this.#context, {
       cloud: 'Cloudfleet',
       operation: `fleets.${route}`,

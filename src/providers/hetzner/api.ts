@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import { ProviderError } from '../../model/provider-error.js';
 import type { ProviderContext } from '../contract.js';
+import { endpointFinder } from '../endpoints.js';
 import { badCredentials, bareRefusal, hasCode } from '../errors.js';
 import { callJson, type JsonCall } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { classify } from './errors.js';
 import { fault, type Fault } from './wire.js';
 
-const BASE_URL = 'https://api.hetzner.cloud/v1';
+const endpointOf = endpointFinder({ hetzner: 'https://api.hetzner.cloud/v1' }, 'hetzner');
 const QUOTA = { burst: 3600, perSecond: 1 };
 
 const errorBody = z.object({ error: fault });
@@ -27,7 +28,7 @@ export class Api {
   constructor(context: ProviderContext) {
     this.#context = context;
     this.#token = tokenIn(context.credentials);
-    this.#baseUrl = (context.endpoints.hetzner ?? BASE_URL).replace(/\/+$/, '');
+    this.#baseUrl = endpointOf(context.endpoints, 'hetzner');
     this.#limiter = new Limiter(QUOTA, context.quotaFactor);
   }
 

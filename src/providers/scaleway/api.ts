@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { ProviderContext } from '../contract.js';
+import { endpointFinder } from '../endpoints.js';
 import { badCredentials, unavailable } from '../errors.js';
 import { callJson, type JsonCall, type Query } from '../json.js';
 import { Limiter } from '../limiter.js';
 import { classify, NotFound } from './errors.js';
 
-const BASE_URL = 'https://api.scaleway.com';
+const endpointOf = endpointFinder({ scaleway: 'https://api.scaleway.com' }, 'scaleway');
 /** Scaleway publishes no figure, so this is a cautious one of ours. */
 const QUOTA = { burst: 200, perSecond: 10 };
 export const PAGE_SIZE = 100;
@@ -24,7 +25,7 @@ export class Api {
   constructor(context: ProviderContext) {
     this.#context = context;
     this.#secret = secretIn(context.credentials);
-    this.#baseUrl = (context.endpoints.scaleway ?? BASE_URL).replace(/\/+$/, '');
+    this.#baseUrl = endpointOf(context.endpoints, 'scaleway');
     this.#limiter = new Limiter(QUOTA, context.quotaFactor);
   }
 
