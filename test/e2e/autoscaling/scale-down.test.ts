@@ -67,13 +67,16 @@ describe.concurrent('aggressive', () => {
     const web = scene('halved');
     await web.apply({ autoscaling, template: only('cx23') }, AGGRESSIVE);
     await web.run(8, '800m');
-    await web.running(8);
+    const pods = await web.running(8);
     const before = await web.settled(4);
-    await web.scale(4);
-    await web.running(4);
-    await web.protect(3, 4);
+    // Left to itself, the ReplicaSet may happen to empty two nodes, and leave nothing to evict.
+    const annotations = { 'controller.kubernetes.io/pod-deletion-cost': '-1' };
+    for (const { metadata } of new Map(pods.map((pod) => [pod.spec.nodeName, pod])).values())
+      await sandbox.patch('Pod', metadata.name, { metadata: { annotations } });
+    await web.protect(3, 8);
     const fewestAvailable = web.watchAvailability();
 
+    await web.scale(4);
     await web.settled(2);
     await web.running(4);
     expect(await fewestAvailable()).toBeGreaterThanOrEqual(3);
