@@ -17,6 +17,8 @@ export interface WorkQueueOptions {
   groupOf?: (key: string) => string;
   /** The most that one group may run at once, which leaves room for the others. */
   groupConcurrency?: number;
+  /** Such a key starts only when no other of its group is waiting. */
+  goesLast?: (key: string) => boolean;
 }
 
 /** Runs `reconcile` for each key that is added: never twice at once, and once more if it was added meanwhile. */
@@ -25,7 +27,7 @@ export class WorkQueue {
   /** Keys that are due. One that is running joins `#turns` only when it ends. */
   readonly #due = new Set<string>();
   /** Keys that can start, by group, with the group whose turn it is first. */
-  readonly #turns = new Map<string, Set<string>>();
+  readonly #turns = new Map<string, { first: Set<string>; last: Set<string> }>();
   readonly #running = new Map<string, Promise<void>>();
   readonly #runningByGroup = new Map<string, number>();
   readonly #timers = new Map<string, { at: number; timer: NodeJS.Timeout }>();
@@ -80,17 +82,20 @@ export class WorkQueue {
 
   #enqueue(key: string): void {
     const group = this.#options.groupOf?.(key) ?? '';
-    this.#turns.set(group, (this.#turns.get(group) ?? new Set<string>()).add(key));
+    const line = this.#turns.get(group) ?? { first: new Set(), last: new Set() };
+    line[this.#options.goesLast?.(key) ? 'last' : 'first'].add(key);
+    this.#turns.set(group, line);
     this.#wake?.();
   }
 
   #takeNext(): { key: string; group: string } | undefined {
-    for (const [group, keys] of this.#turns) {
+    for (const [group, line] of this.#turns) {
       if (this.#runningByGroup.get(group) === (this.#options.groupConcurrency ?? Infinity)) continue;
+      const keys = line.first.size > 0 ? line.first : line.last;
       for (const key of keys) {
         keys.delete(key);
         this.#turns.delete(group);
-        if (keys.size > 0) this.#turns.set(group, keys);
+        if (line.first.size + line.last.size > 0) this.#turns.set(group, line);
         return { key, group };
       }
     }

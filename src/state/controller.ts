@@ -30,7 +30,7 @@ const STALE_RETRY_MS = 500;
 /** A queue whose reconciles wait while the caches are stale, and are logged and timed. */
 export function controllerQueue(
   { cluster, logger, metrics }: Context,
-  options: Pick<WorkQueueOptions, 'name' | 'concurrency' | 'groupOf' | 'groupConcurrency'> & { evenIfStale?: boolean },
+  options: Omit<WorkQueueOptions, 'logger' | 'reconcile' | 'onReconcile'> & { evenIfStale?: boolean },
   reconcile: (key: string) => Promise<RecheckAt>,
 ): WorkQueue {
   return new WorkQueue({

@@ -5,7 +5,7 @@ import { getOrCreate } from '../model/collections.js';
 import type { MarkChanges } from '../model/marks.js';
 
 /** A plan may hold hundreds of writes. Sent at once, they would stand in line before every other pool's. */
-const IN_FLIGHT_PER_POOL = 4;
+const IN_FLIGHT_PER_POOL = 2;
 
 interface Entry {
   pool: string;

@@ -127,6 +127,15 @@ test("an error's retryAfterMs is honoured, and a conflict is retried without a l
   expect(logs.map(({ key }) => key)).toEqual(['slow']);
 });
 
+test('a key that goes last waits for the others of its group, and for no other group', async () => {
+  const options = { concurrency: 1, groupOf: (key) => key[0], goesLast: (key) => key.endsWith('-new') };
+  const { queue, started, run } = setUp((key) => void (key === 'a1-new' && queue.add('a5')), options);
+  for (const key of ['a1-new', 'a2-new', 'b1-new', 'a3', 'a4']) queue.add(key);
+  void run();
+  await turns(30);
+  expect(started).toEqual(['a3', 'b1-new', 'a4', 'a1-new', 'a5', 'a2-new']);
+});
+
 test('groups take turns, and the event loop turns between reconciles', async () => {
   const { queue, started, run } = setUp(undefined, { groupOf: (key) => key[0], concurrency: 100 });
   for (let index = 0; index < 2000; index++) queue.add(`a${index}`);

@@ -7,17 +7,20 @@ import { type Context, controllerQueue, type Queues } from '../../state/controll
 import { FleetNodeReconciler } from './reconciler.js';
 
 /** One pool takes a part only, so that the API server and the queue have room for another's nodes at once. */
-const SHARES = { concurrency: 48, groupConcurrency: 12 };
+const SHARES = { concurrency: 48, groupConcurrency: 8 };
 
 /** A queue for each cloud, so that one that is slow to answer holds up no other. */
 export function fleetNodeController(context: Context): Queues {
   const { cluster, clouds } = context;
   const reconciler = new FleetNodeReconciler(context);
   const groupOf = (name: string) => cluster.fleetNodes.get(name)?.spec.pool ?? '';
+  // A machine that is paid for is put to work before the next is bought.
+  const goesLast = (name: string) => reconciler.isNew(name);
+  const options = { ...SHARES, groupOf, goesLast, evenIfStale: true };
   const queues: Queues = Object.fromEntries(
     PROVIDER_NAMES.map((provider) => `fleetnode-${provider}`).map((name) => [
       name,
-      controllerQueue(context, { name, ...SHARES, groupOf, evenIfStale: true }, (key) => reconciler.reconcile(key)),
+      controllerQueue(context, { name, ...options }, (key) => reconciler.reconcile(key)),
     ]),
   );
   const add = (fleetNode: FleetNode | undefined) =>

@@ -58,6 +58,10 @@ export class FleetNodeReconciler {
     return this.#awaited.get(spec.providerID ?? '') ?? this.#awaited.get(metadata.name);
   }
 
+  isNew(name: string): boolean {
+    return !this.#progress.has(name);
+  }
+
   async reconcile(name: string): Promise<RecheckAt> {
     const { client, cluster } = this.#context;
     const stored = cluster.fleetNodes.get(name);
