@@ -128,6 +128,7 @@ export class Informer<T extends KubeObject, Index extends string = never> {
     const written = this.#ahead.get(key);
     if (written && isNewer(written.metadata.resourceVersion, metadata.resourceVersion)) return;
     this.#ahead.delete(key);
+    if (!deleted && written?.metadata.resourceVersion === metadata.resourceVersion) return;
     this.#notify(this.#put(key, deleted ? undefined : this.#read(key, raw)));
   }
 

@@ -1,15 +1,14 @@
-const MOST_REMEMBERED = 20_000;
-
-/** Gives equal values one shared copy. Sharing only saves memory, so it is safe to forget them all when there are many. */
-export function interner<In, Out>(build: (value: In, json: string) => Out): (value: In) => Out {
-  const copies = new Map<string, Out>();
+/** Gives equal values one shared copy, for as long as anything holds it. */
+export function interner<In, Out extends object>(build: (value: In, json: string) => Out): (value: In) => Out {
+  const copies = new Map<string, WeakRef<Out>>();
+  const collected = new FinalizationRegistry<string>((json) => copies.get(json)?.deref() ?? copies.delete(json));
   return (value) => {
     const json = JSON.stringify(value);
-    const known = copies.get(json);
-    if (known !== undefined) return known;
-    if (copies.size >= MOST_REMEMBERED) copies.clear();
+    const known = copies.get(json)?.deref();
+    if (known) return known;
     const copy = build(value, json);
-    copies.set(json, copy);
+    copies.set(json, new WeakRef(copy));
+    collected.register(copy, json);
     return copy;
   };
 }

@@ -3,7 +3,7 @@ import type { ConstraintKey } from '../crds/fields.js';
 import type { FleetSpec } from '../crds/fleet.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
 import type { Template } from '../crds/template.js';
-import { getOrCreate } from '../model/collections.js';
+import { getOrCreate, memoized } from '../model/collections.js';
 import { parseQuantity } from '../model/quantity.js';
 import { shortHash } from '../model/tags.js';
 import { labelsOfNode, violatedKey } from './constraints.js';
@@ -69,7 +69,7 @@ export function driftCheck(
   controlPlane: string,
 ): (node: FleetNodeSpec) => Drift | undefined {
   const hashes = new Map<ProviderName, string>();
-  return (node) => {
+  return memoized((node) => {
     if (template.providers && !template.providers.includes(node.provider))
       return { message: `providers excludes ${node.provider}` };
 
@@ -91,7 +91,7 @@ export function driftCheck(
     if (node.templateHash === getOrCreate(hashes, node.provider, () => templateHash(template, node.provider)))
       return undefined;
     return { message: `${changedSettings(node, template)} changed` };
-  };
+  });
 }
 
 function changedSettings({ launch, provider }: FleetNodeSpec, template: Template): string {

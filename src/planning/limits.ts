@@ -1,5 +1,6 @@
 import type { Limits } from '../crds/fields.js';
 import type { FleetNodeSpec } from '../crds/fleetnode.js';
+import { memoized } from '../model/collections.js';
 import type { Offering } from '../model/offering.js';
 import { formatBytes, formatMoney, parseQuantity } from '../model/quantity.js';
 import { priceOf, type Pricing } from './pricing.js';
@@ -19,14 +20,19 @@ export function usageOfOffering({ cpu, memoryBytes, gpus, price }: Offering, pri
   return { nodes: 1, cpu, memory: memoryBytes, gpus, hourlyCost: pricing.convert(price) ?? Infinity };
 }
 
-export function usageOfNode(spec: FleetNodeSpec, pricing: Pricing): Usage {
-  const { cpu, memory, gpus } = spec.resources;
-  return { nodes: 1, cpu, memory: parseQuantity(memory), gpus, hourlyCost: pricing.convert(priceOf(spec)) ?? Infinity };
-}
+const usages = memoized((pricing: Pricing) =>
+  memoized((spec: FleetNodeSpec): Usage => {
+    const { cpu, memory, gpus } = spec.resources;
+    const hourlyCost = pricing.convert(priceOf(spec)) ?? Infinity;
+    return { nodes: 1, cpu, memory: parseQuantity(memory), gpus, hourlyCost };
+  }),
+);
 
-export function totalUsage(usages: Iterable<Usage>): Usage {
+export const usageOfNode = (spec: FleetNodeSpec, pricing: Pricing): Readonly<Usage> => usages(pricing)(spec);
+
+export function totalUsage(parts: Iterable<Usage>): Usage {
   const total = { ...NO_USAGE };
-  for (const usage of usages) for (const key of LIMITED) total[key] += usage[key];
+  for (const usage of parts) for (const key of LIMITED) total[key] += usage[key];
   return total;
 }
 

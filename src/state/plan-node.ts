@@ -1,6 +1,7 @@
 import type { FleetNode } from '../crds/fleetnode.js';
 import { TAINTS } from '../crds/names.js';
 import { findCondition } from '../crds/status.js';
+import { memoized } from '../model/collections.js';
 import { isReady, type Node } from '../model/kubernetes.js';
 import { bornAt, markedAt, markOf, replacedBy } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
@@ -11,6 +12,8 @@ import { pendingStartupTaint } from '../planning/node-shape.js';
 import { CAUSES, type Cause, type PlanNode } from '../planning/pool/types.js';
 import type { Pricing } from '../planning/pricing.js';
 import { REQUEST_REFUSED } from './controller.js';
+
+const labelsOf = memoized(labelsOfNode);
 
 /** Why a node is on its way out, if it is. */
 export function causeOf(fleetNode: FleetNode): Cause | undefined {
@@ -32,7 +35,7 @@ export function planNodeOf(
   const draining = markOf(fleetNode, 'drainSince') !== undefined;
   return {
     name: metadata.name,
-    labels: labelsOfNode(spec),
+    labels: labelsOf(spec),
     usage: usageOfNode(spec, pricing),
     createdAt,
     phase,

@@ -38,7 +38,7 @@ describe('Ledger', () => {
     for (let index = 0; index < 200; index++) void ledger.write(`n${index}`, { pool: 'large', reserves, send });
     expect(ledger.reservations('prod')).toHaveLength(200);
     await ledger.write('other', { pool: 'small', reserves, send: () => Promise.resolve() });
-    expect(sent).toBe(4);
+    expect(sent).toBe(2);
   });
 
   it('vouches once that no launch was sent', () => {
