@@ -18,6 +18,8 @@ const KEY_SECRET = 'nodefleet-join-key';
 /** Thousands of launches may wait behind a rate limit, and each renewal is two writes. */
 const RENEWAL_EXTRA_MS = 4 * MINUTE;
 
+const neverIssued = ({ token, hiddenUntil }: Progress) => token === undefined && hiddenUntil === 0;
+
 /** One token for each node. It derives from a key, so that nothing in kube-system has to be readable. */
 export class JoinTokens {
   readonly #context: Context;
@@ -38,7 +40,7 @@ export class JoinTokens {
     const isOld = now > (progress.tokenFreshUntil ?? Date.parse(creationTimestamp) + LATE_LAUNCH_MS);
     if (progress.token === 'revoked' || (progress.token === 'issued' && !isOld)) return token;
     // The operator may create and delete Secrets in kube-system, but not edit them.
-    if (isOld) await this.#delete(token);
+    if (isOld && !neverIssued(progress)) await this.#delete(token);
     const extra = isOld ? RENEWAL_EXTRA_MS : 0;
     await this.#createOnce(joinTokenSecret(token, name, { ...terms, expiresAt: terms.expiresAt + extra }));
     progress.token = 'issued';
@@ -47,8 +49,7 @@ export class JoinTokens {
   }
 
   async revoke(nodeName: string, progress: Progress): Promise<void> {
-    const neverIssued = progress.token === undefined && progress.hiddenUntil === 0;
-    if (neverIssued || progress.token === 'revoked') return;
+    if (neverIssued(progress) || progress.token === 'revoked') return;
     await this.#delete(await this.#tokenOf(nodeName));
     progress.token = 'revoked';
   }
