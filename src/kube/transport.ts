@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { ApiError, isStatus, isThrottled, toApiError } from './api-error.js';
 import { pause } from './timing.js';
@@ -106,6 +107,8 @@ export class Transport {
         lines[0] = unfinished + lines[0];
         unfinished = lines.pop() ?? '';
         for (const line of lines) if (line !== '') listener.onValue(parseAnswer(line));
+        // A backlog would otherwise be read to its end before any timer fires, the Lease's included.
+        await nextTurn();
       }
     });
   }

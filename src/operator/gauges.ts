@@ -70,13 +70,13 @@ function limitSamples(
     ]);
   return context.cluster.fleets.list().flatMap((fleetObject) => {
     const fleet = fleetObject.metadata.name;
+    const pools = context.cluster.pools.byIndex('fleet', fleet);
+    if (![fleetObject, ...pools].some(({ spec }) => spec.limits)) return [];
     const view = viewFleet(context, fleetObject, Date.now());
     const spending = spendingOf(context, view, findStrays(context, view));
     return [
       ...samples({ fleet, pool: '' }, fleetAllowance(view, spending)),
-      ...context.cluster.pools
-        .byIndex('fleet', fleet)
-        .flatMap((pool) => samples({ fleet, pool: pool.metadata.name }, poolAllowance(pool, spending))),
+      ...pools.flatMap((pool) => samples({ fleet, pool: pool.metadata.name }, poolAllowance(pool, spending))),
     ];
   });
 }

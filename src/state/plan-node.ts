@@ -20,13 +20,22 @@ export function causeOf(fleetNode: FleetNode): Cause | undefined {
   return CAUSES.find((cause) => cause === markOf(fleetNode, 'retiring'));
 }
 
-/** A FleetNode as the planner sees it. Where its status could be behind, the Node has the last word. */
-export function planNodeOf(
-  fleetNode: FleetNode,
-  node: Node | undefined,
-  pricing: Pricing,
-  outdated: string | undefined,
-): PlanNode {
+type Circumstances = [node: Node | undefined, pricing: Pricing, outdated: string | undefined];
+
+/** Few of a large pool's nodes change from one plan to the next. */
+const described = new WeakMap<FleetNode, { from: Circumstances; planNode: PlanNode }>();
+
+/** A FleetNode as the planner sees it. */
+export function planNodeOf(fleetNode: FleetNode, ...from: Circumstances): PlanNode {
+  const known = described.get(fleetNode);
+  if (known?.from.every((input, index) => input === from[index])) return known.planNode;
+  const planNode = describe(fleetNode, ...from);
+  described.set(fleetNode, { from, planNode });
+  return planNode;
+}
+
+/** Where its status could be behind, the Node has the last word. */
+function describe(fleetNode: FleetNode, ...[node, pricing, outdated]: Circumstances): PlanNode {
   const { metadata, spec, status } = fleetNode;
   const phase = phaseOf(fleetNode);
   const joinedAt = markedAt(fleetNode, 'joinedAt');
