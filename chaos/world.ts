@@ -45,6 +45,7 @@ export class World {
   /** No operator can act, because of a fault. */
   inOutage = false;
   readonly #states = new Map<Machine, Life['states']>();
+  readonly #orderedAt = new Map<string, number>();
   readonly #undone: Promise<unknown>[] = [];
 
   constructor(sandbox: Sandbox, clouds: readonly ChaosCloud[], leaseSeconds: number) {
@@ -57,6 +58,9 @@ export class World {
     sandbox.cloud.on('change', (machine) => {
       const { state, kubelet } = machine;
       this.#states.set(machine, [...(this.#states.get(machine) ?? []), { at: Date.now(), state, kubelet }]);
+    });
+    sandbox.cloud.on('groupWrite', ({ group, startedAt }) => {
+      for (const { id } of group.slots) if (!this.#orderedAt.has(id)) this.#orderedAt.set(id, startedAt);
     });
     void this.git.run(sandbox.ended);
     void this.operators.run(sandbox.ended);
@@ -143,6 +147,7 @@ export class World {
       group: managed?.groupId,
       size: { nodes: 1, cpu: offering.cpu, hourlyCost: offering.hourlyPrice },
       userData,
+      orderedAt: this.#orderedAt.get(id),
       launchedAt,
       states: this.#states.get(machine) ?? [],
       removedAt,

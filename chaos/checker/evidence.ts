@@ -29,6 +29,8 @@ export interface Life {
   group?: string;
   size: { nodes: 1; cpu: number; hourlyCost: number };
   userData: string;
+  /** For a group's member: when the cloud accepted the write that asked for it. */
+  orderedAt?: number;
   launchedAt: number;
   states: { at: number; state: string; kubelet: string }[];
   removedAt?: number;

@@ -1,24 +1,29 @@
 // Promises 5 and 6: how much is bought.
-import { existsAt, hasRole, type Json, type Life, mark, type Violation } from './evidence.js';
-import type { Study } from './history.js';
+import { existsAt, hasRole, type Life, type Violation } from './evidence.js';
+import { LAG_MS, type Study } from './history.js';
 
 /** The pool's count, and then a single node twice. */
 const RETRIES = 2;
 
+/** The operator checks the limits and then waits its turn under the account's rate limit, for this long at most. */
+const TURN_MS = 4000;
+
 export function* limitsAreHard(run: Study): Iterable<Violation> {
   for (const life of run.ours.filter((each) => !isRefill(run, each))) {
     const at = life.launchedAt;
-    const orderedAt = earliestOrder(run, life);
+    const checkedAt = (life.orderedAt ?? at) - TURN_MS;
     // A Fleet's limits are summed over the pools that it has.
     const counted = run.ours.filter(
       (other) =>
-        existsAt(other, at) && !isRefill(run, other) && [orderedAt, at].every((time) => run.pools.at(other.pool, time)),
+        existsAt(other, at) &&
+        !isRefill(run, other) &&
+        [checkedAt - LAG_MS, at].every((time) => run.pools.at(other.pool, time)),
     );
     for (const [owner, history] of [
       ['fleet', run.fleets],
       ['pool', run.pools],
     ] as const) {
-      const specs = history.inForce(life[owner], orderedAt, at).map(({ spec }) => spec);
+      const specs = history.inForce(life[owner], checkedAt, at).map(({ spec }) => spec);
       for (const key of ['nodes', 'cpu', 'hourlyCost'] as const) {
         const limit = Math.max(...specs.map(({ limits }) => Number(limits?.[key] ?? Infinity)));
         const total = counted
@@ -33,16 +38,6 @@ export function* limitsAreHard(run: Study): Iterable<Violation> {
       }
     }
   }
-}
-
-/** A launch counts from when it is ordered, and a limit that is lowered after that does not call it off. */
-function earliestOrder({ fleetNodes, writes }: Study, { fleet, launchedAt }: Life): number {
-  const isOpen = (each: Json) => each.spec.fleet === fleet && !mark(each, 'instance-id');
-  const open = fleetNodes.allAt(launchedAt).filter(isOpen);
-  // A create whose sender is killed can take effect and still be logged as timed out.
-  const firstWrite = ({ metadata }: Json) =>
-    writes.find(({ resource, name }) => resource === 'fleetnodes' && name === metadata.name);
-  return Math.min(launchedAt, ...open.map((each) => firstWrite(each)?.at ?? launchedAt));
 }
 
 /** A managed group replaces a machine that vanishes, without being asked. */

@@ -23,7 +23,7 @@ interface Entry {
 export class Ledger {
   readonly #entries = new Map<string, Entry>();
   readonly #lines = new Map<string, LimitFunction>();
-  readonly #unlaunched = new Set<string>();
+  readonly #orders = new Map<string, { terms: string; taken: boolean }>();
 
   /** `send` must be safe to repeat, and must put its result in the cache. */
   async write(name: string, entry: Entry): Promise<void> {
@@ -33,7 +33,10 @@ export class Ledger {
       await line(entry.send);
       this.#entries.delete(name);
     } catch (error) {
-      if (error instanceof ApiError && error.status < 500) this.#entries.delete(name);
+      if (error instanceof ApiError && error.status < 500) {
+        this.#entries.delete(name);
+        if (entry.reserves) this.forgetOrder(name);
+      }
       throw error;
     }
   }
@@ -58,12 +61,24 @@ export class Ledger {
   }
 
   /** Notes a FleetNode that this process is creating, for which no launch can have been sent yet. */
-  noteUnlaunched(name: string): void {
-    this.#unlaunched.add(name);
+  noteOrder(name: string, terms: string): void {
+    this.#orders.set(name, { terms, taken: false });
   }
 
   /** True once for each such FleetNode. */
   takeUnlaunched(name: string): boolean {
-    return this.#unlaunched.delete(name);
+    const order = this.#orders.get(name);
+    if (!order || order.taken) return false;
+    order.taken = true;
+    return true;
+  }
+
+  /** What it was ordered under. Undefined for an earlier process's order. */
+  termsOf(name: string): string | undefined {
+    return this.#orders.get(name)?.terms;
+  }
+
+  forgetOrder(name: string): void {
+    this.#orders.delete(name);
   }
 }

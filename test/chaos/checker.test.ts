@@ -109,22 +109,20 @@ describe('check', () => {
   });
 
   it.each([
+    [undefined, [5]],
     [4000, []],
-    [8500, [5]],
-  ])(
-    'dates a launch from its order at %i, even one logged as timed out, and a limit from its edit',
-    (orderedAt, broken) => {
-      const run = goodRun();
-      const lowered = { metadata: { generation: 2 }, spec: { limits: { cpu: 2 } }, status: { observedGeneration: 2 } };
-      run.writes.push(
-        write(orderedAt, 'create', 'fleetnodes', 'new', { ok: false }),
-        stored(5000, 'fleets', 'prod', lowered, byUser),
-        fleetNode(8900, 'new', { 'instance-id': undefined }),
-      );
-      run.writes.sort((a, b) => a.at - b.at);
-      expect(check(run).map(({ promise }) => promise)).toEqual(broken);
-    },
-  );
+    [8800, [5]],
+  ])('holds a machine to a limit that was lowered before the cloud was asked for it, at %s', (orderedAt, broken) => {
+    const run = goodRun();
+    const lowered = { metadata: { generation: 2 }, spec: { limits: { cpu: 2 } }, status: { observedGeneration: 2 } };
+    run.writes.push(
+      fleetNode(1000, 'new', { 'instance-id': undefined }),
+      stored(1500, 'fleets', 'prod', lowered, byUser),
+    );
+    run.writes.sort((a, b) => a.at - b.at);
+    run.lives[1].orderedAt = orderedAt;
+    expect(check(run).map(({ promise }) => promise)).toEqual(broken);
+  });
 
   it.each<[number, string, Spoil]>([
     [1, 'has two machines', buying(life('twin', 28_000, { nodeName: 'new' }))],

@@ -43,7 +43,7 @@ describe('Ledger', () => {
 
   it('vouches once that no launch was sent', () => {
     const ledger = new Ledger();
-    ledger.noteUnlaunched('n');
+    ledger.noteOrder('n', 'terms');
     expect(['other', 'n', 'n'].map((name) => ledger.takeUnlaunched(name))).toEqual([false, true, false]);
   });
 });

@@ -12,6 +12,7 @@ import { MOST_UNEXPLAINED_FAILURES } from '../../planning/set-aside.js';
 import type { Account } from '../../state/account.js';
 import { cloudProblem } from '../../state/cloud-problem.js';
 import { type Context, setMarks } from '../../state/controller.js';
+import { whyCalledOff } from '../../state/orders.js';
 import { FLEET_NODES } from '../../state/resources.js';
 import type { Order } from '../../state/set-asides.js';
 import { joinTargetFor, userDataFor } from '../../state/user-data.js';
@@ -39,6 +40,8 @@ export async function launch(launching: Launching): Promise<Progress['retry']> {
       const earlier = await account.read(instanceRefOf(fleetNode));
       if (earlier !== 'gone' && isTaggedAs(earlier, fleetNode.metadata.name, context.installation)) return undefined;
     }
+    const calledOff = whyCalledOff(context, [fleetNode], Date.now());
+    if (calledOff) return await giveUp(context, fleetNode, calledOff);
     const setAside = account.setAsides.blocking(orderOf(fleetNode), Date.now());
     if (setAside && progress.hiddenUntil === 0) throw new ProviderError(setAside.message, setAside);
     await send(launching, await requestFor(launching));
@@ -101,7 +104,6 @@ function isFinal({ kind }: ProviderError, progress: Progress): boolean {
   return kind !== 'throttled' && kind !== 'busy';
 }
 
-/** The mark lets the pool order another node. This one stays until it is sure that it left no machine. */
 export async function failLaunch(
   context: Context,
   fleetNode: FleetNode,
@@ -111,10 +113,15 @@ export async function failLaunch(
   const { fleet, pool, provider, instanceType, zone } = fleetNode.spec;
   account.setAsides.add(orderOf(fleetNode), error, Date.now());
   account.streaks.refused(fleetNode.spec, error.message, Date.now());
-  const message = `${instanceType} in ${zone}: ${error.message}`.slice(0, 1024);
+  await giveUp(context, fleetNode, `${instanceType} in ${zone}: ${error.message}`);
+  context.metrics.launchFailures.inc({ fleet, pool, provider, reason: error.kind });
+}
+
+/** The mark lets the pool order another node. This one stays until it is sure that it left no machine. */
+export async function giveUp(context: Context, fleetNode: FleetNode, why: string): Promise<undefined> {
+  const message = why.slice(0, 1024);
   await setMarks(context, fleetNode, { launchFailure: message });
   context.events.record(FLEET_NODES, fleetNode, { type: 'Warning', reason: 'LaunchFailed', message });
-  context.metrics.launchFailures.inc({ fleet, pool, provider, reason: error.kind });
 }
 
 export function noteAccepted({ setAsides, streaks }: Account, fleetNode: FleetNode): void {

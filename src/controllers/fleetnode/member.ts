@@ -10,7 +10,7 @@ import type { ManagedGroups } from '../../state/groups/managed-groups.js';
 import { isUnbound } from '../../state/groups/membership.js';
 import { PODS } from '../../state/resources.js';
 import { drain, isDead } from './drain.js';
-import { failLaunch, noteAccepted } from './launch.js';
+import { failLaunch, giveUp, noteAccepted } from './launch.js';
 import type { Machine } from './machine.js';
 import type { Progress } from './progress.js';
 import type { Removal } from './removal.js';
@@ -38,6 +38,7 @@ export async function awaitMember({
   if (machine.seen === 'instance' && machine.instance.state === 'running') noteAccepted(account, fleetNode);
   if (!isUnbound(fleetNode)) return undefined;
   const { failure, waiting } = groups.notes.verdict(fleetNode.metadata.name);
+  if (typeof failure === 'string') return giveUp(context, fleetNode, failure);
   return failure ? failLaunch(context, fleetNode, account, failure) : waiting;
 }
 

@@ -222,6 +222,7 @@ export class FleetNodeReconciler {
     this.#progress.get(name)?.account?.forget(name);
     this.#progress.get(name)?.account?.groups?.notes.forget(name);
     this.#progress.delete(name);
+    this.#context.ledger.forgetOrder(name);
     for (const [providerID, owner] of this.#awaited) if (owner === name) this.#awaited.delete(providerID);
   }
 }

@@ -10,6 +10,7 @@ import { clusterProblem } from '../../planning/group/roster.js';
 import type { FamilyPlan, Step } from '../../planning/group/types.js';
 import { cloudProblem } from '../../state/cloud-problem.js';
 import { type RecheckAt, setMarks } from '../../state/controller.js';
+import { whyCalledOff } from '../../state/orders.js';
 import { type FamilyView, type Site, viewFamilies } from './families.js';
 import { Gatherer } from './gatherer.js';
 import { nextName, write } from './writes.js';
@@ -116,6 +117,7 @@ export class Keeper {
     for (const { fleetNode, failure } of plan.failed) notes.tell(fleetNode, { failure });
     const planned = this.#next(site, plan);
     if (!planned) return plan.released.length + plan.failed.length > 0;
+    if (isGrowth(planned) && callOff(site, plan)) return true;
 
     const step = isGrowth(planned) ? { ...planned, count: Math.min(planned.count, this.#stride) } : planned;
     const name = groupOf(step) || nextName(site, family);
@@ -193,6 +195,14 @@ export class Keeper {
         if (metadata.deletionTimestamp) groups.notes.tell(metadata.name, { waiting });
     }
   }
+}
+
+/** Returns whether the limits forbid the growth. */
+function callOff({ context, groups }: Site, { unplaced }: FamilyPlan): boolean {
+  const fleetNodes = unplaced.flatMap((name) => context.cluster.fleetNodes.get(name) ?? []);
+  const failure = whyCalledOff(context, fleetNodes, Date.now());
+  if (failure) for (const name of unplaced) groups.notes.tell(name, { failure });
+  return failure !== undefined;
 }
 
 /** The ledger repeats a write whose outcome is unknown, so that no member is given to two FleetNodes. */

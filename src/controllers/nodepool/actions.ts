@@ -12,6 +12,7 @@ import type { Launch, PoolPlan } from '../../planning/pool/types.js';
 import { launchVersion } from '../../planning/version.js';
 import { type Context, setMarks } from '../../state/controller.js';
 import { inspectNode } from '../../state/node-load.js';
+import { termsOf } from '../../state/orders.js';
 import { pausedBy, type PoolView } from '../../state/pool-view.js';
 import { FLEET_NODES, NODE_POOLS } from '../../state/resources.js';
 
@@ -51,7 +52,7 @@ async function order(context: Context, { pool, fleet }: PoolView, launch: Launch
   const name = fleetNodeName(pool.metadata.name, suffix);
   const version = launchVersion(pool.spec.template?.version, context.controlPlane.facts.version);
   const spec = specForLaunch(pool, fleet.fleet.spec, candidate.offering, version);
-  context.ledger.noteUnlaunched(name);
+  context.ledger.noteOrder(name, termsOf(context, spec));
   const purpose = purposeMarks(ordered?.boughtFor ?? {}, ordered?.replaces ?? (replaces ? [replaces.node] : []));
   await createFleetNode(context, name, spec, { ...purpose, batch: ordered?.batch });
 

@@ -8,8 +8,8 @@ const VALID_MS = 30 * SECOND;
 /** The group controller's word to a FleetNode. */
 export interface Verdict {
   waiting?: Problem;
-  /** No machine can be had for it. */
-  failure?: ProviderError;
+  /** No machine can be had for it: the cloud's refusal, or why we call the order off. */
+  failure?: ProviderError | string;
   /** It has no machine, and none is coming. */
   released?: boolean;
 }

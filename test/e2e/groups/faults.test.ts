@@ -23,6 +23,20 @@ it("keeps a shared control plane's last node uncordoned, until another group has
   await run.settled(0);
 });
 
+it('calls off a growth that still waits when a limit is lowered', async (context) => {
+  const run = on('scaleway', 'low');
+  await run.start({ replicas: 1 });
+  const throttle = sandbox.fault({ kind: 'throttle', namePrefix: run.namePrefix }, context);
+  await run.edit({ replicas: 5 });
+  await eventually(async () => (await run.fleetNodes()).length === 5);
+  await run.edit({ limits: { nodes: 2 } });
+  await run.shows('Ready', {});
+  sandbox.cloud.faults.clear(throttle.id);
+
+  await run.waitsFor('LimitReached', 'limits.nodes 2');
+  expect(run.sizes()).toEqual(['create 1', 'resize 2']);
+});
+
 describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
   it('repeats no write whose answer was lost', async (context) => {
     const run = on(provider, 'lost');
