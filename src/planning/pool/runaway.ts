@@ -52,14 +52,21 @@ const failedToJoin = ({ cause, node }: Doomed) =>
 /** Nodes that were launched together fail as one round. A node that was launched later and joined wipes the count. */
 function countJoinFailures(
   { joinFailures, nodes, now, policy }: PoolState,
-  { scrap, keep }: Triage,
+  { scrap, keep, leaving }: Triage,
 ): JoinFailureCount | undefined {
   const launchedSince = (createdAt: number) => createdAt >= Math.floor((joinFailures?.lastAt ?? 0) / SECOND) * SECOND;
   // With repair off such a node is kept, but it halts a rollout all the same.
   const overdue = policy.repair
     ? []
     : keep.filter((node) => node.phase !== 'UNKNOWN' && isOverdue(node, { policy, now }));
-  const failed = [...scrap.filter(failedToJoin).map(({ node }) => node), ...overdue].find((node) =>
+  // It was given up as never launched, and its machine has shown since.
+  const belated = leaving.filter(
+    (node) =>
+      node.draining?.cause === 'LaunchFailed' &&
+      !(node.launchFailure ?? node.outdated) &&
+      isOverdue(node, { policy, now }),
+  );
+  const failed = [...scrap.filter(failedToJoin).map(({ node }) => node), ...overdue, ...belated].find((node) =>
     launchedSince(node.createdAt),
   );
   if (failed) return { count: (joinFailures?.count ?? 0) + 1, lastAt: now, node: failed.name };

@@ -125,6 +125,19 @@ describe('launches that never join', () => {
     });
   });
 
+  it('count once a machine shows for a launch that was given up, unless the cloud refused it', () => {
+    const givenUp = {
+      createdAt: NOW - DAY,
+      deleting: true,
+      draining: { cause: 'LaunchFailed', drained: true },
+    } as const;
+    const after = (fields) =>
+      plan(1, [outdated('old'), booting('new', { ...givenUp, ...fields })], { rolloutSince: NOW - DAY });
+    expect(after({})).toMatchObject({ joinFailures: { count: 1, node: 'new' }, waiting: { reason: 'RolloutHalted' } });
+    for (const fields of [{ accepted: false }, { launchFailure: 'sold out' }, { createdAt: NOW }])
+      expect(after(fields).joinFailures).toBeUndefined();
+  });
+
   it('do not wait out joinTimeout once the machine is gone', () => {
     const nodes = [booting('n', { phase: 'MISSING', phaseSince: NOW })];
     expect(plan(1, nodes)).toMatchObject({ drains: [], recheckAt: NOW + 30 * SECOND });
