@@ -1,10 +1,11 @@
-import { MINUTE } from '../model/duration.js';
+import { MINUTE, SECOND } from '../model/duration.js';
 import { type Catalog, placementKey } from '../model/offering.js';
 import { messageOf } from '../model/problem.js';
 import { Repeater } from './repeater.js';
 
 const REFRESH_MS = 30 * MINUTE;
 const PRICE_RETRY_MS = MINUTE;
+const FIRST_DOUBT_MS = 15 * SECOND;
 
 /** A catalog that is refreshed in the background. When a refresh fails, the last offerings and prices stay. */
 export class CatalogCache {
@@ -14,12 +15,17 @@ export class CatalogCache {
   readonly askedAt = Date.now();
   usedAt = Date.now();
   readonly #stop = new AbortController();
+  readonly #repeater: Repeater;
+  #doubted = false;
+  #doubtMs = FIRST_DOUBT_MS;
 
   constructor(read: () => Promise<Catalog>, onChange: () => void, signal: AbortSignal) {
-    new Repeater(AbortSignal.any([signal, this.#stop.signal]), async () => {
+    this.#repeater = new Repeater(AbortSignal.any([signal, this.#stop.signal]), async () => {
       try {
         this.catalog = withLastPrices(await read(), this.catalog);
         this.error = undefined;
+        this.#doubtMs = this.#doubted ? Math.min(2 * this.#doubtMs, REFRESH_MS) : FIRST_DOUBT_MS;
+        this.#doubted = false;
         return this.catalog.priceProblem ? PRICE_RETRY_MS : REFRESH_MS;
       } catch (error) {
         if (this.catalog) this.catalog = { ...this.catalog, priceProblem: messageOf(error) };
@@ -28,7 +34,14 @@ export class CatalogCache {
       } finally {
         onChange();
       }
-    }).within(0);
+    });
+    this.#repeater.within(0);
+  }
+
+  /** It lacks what a pool needs, perhaps only for a moment. It is read again soon, and ever less so while that lasts. */
+  doubt(): void {
+    this.#doubted = true;
+    this.#repeater.within(this.#doubtMs);
   }
 
   close(): void {

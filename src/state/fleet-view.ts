@@ -25,6 +25,7 @@ export interface CloudView extends Access {
   provider: ProviderName;
   enabled: boolean;
   catalog?: Catalog;
+  doubtCatalog?: () => void;
   /** Its first catalog or inventory is on its way. */
   loading: boolean;
   joinTarget?: JoinTarget;
@@ -66,23 +67,23 @@ function viewCloud(state: State, spec: FleetSpec, provider: ProviderName, now: n
 
   const { enabled, ...settings } = spec[provider] ?? {};
   const regions = spec.constraints?.[LABELS.region]?.map((region) => region.toLowerCase()).sort();
-  const { catalog, error, askedAt } = account.catalog({ accounts: { [provider]: settings }, regions });
+  const cache = account.catalog({ accounts: { [provider]: settings }, regions });
+  const { catalog, error, askedAt } = cache;
+  const known = { ...base, catalog, doubtCatalog: () => cache.doubt() };
   const read = catalog !== undefined && account.listed;
   const failure = !read || account.failure?.stalled ? account.failure : account.unreadable(now);
   const problem = access.problem ?? failure ?? (error === undefined ? undefined : cloudProblem(provider, error));
-  if (problem) return { ...base, catalog, problem, loading: false };
+  if (problem) return { ...known, problem, loading: false };
   if (!read) {
     const loading = now < askedAt + FIRST_READ_PATIENCE_MS;
-    return { ...base, catalog, loading, problem: loading ? undefined : cloudProblem(provider, 'no answer yet') };
+    return { ...known, loading, problem: loading ? undefined : cloudProblem(provider, 'no answer yet') };
   }
 
-  if (cloud.groups)
-    return { ...base, catalog, loading: false, problem: clusterProblem(provider, account.groups?.cluster) };
+  if (cloud.groups) return { ...known, loading: false, problem: clusterProblem(provider, account.groups?.cluster) };
   const join = joinTargetFor(state, spec.bootstrap ?? {}, cloud, spec);
-  if ('target' in join) return { ...base, catalog, loading: false, joinTarget: join.target };
+  if ('target' in join) return { ...known, loading: false, joinTarget: join.target };
   return {
-    ...base,
-    catalog,
+    ...known,
     loading: false,
     problem: { ...join.problem, message: `${provider}: ${join.problem.message}` },
   };

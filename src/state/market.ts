@@ -91,6 +91,7 @@ export function viewMarket(
     JSON.stringify([providers, constraints, resources, disk]),
     () => fittingTemplate(view.permitted, fleet.constraints, template),
   );
+  if (fitting.length === 0) for (const cloud of clouds) cloud.doubtCatalog?.();
   const open = new Map<ProviderName, { refused: SetAsides | undefined; template: string }>();
   const problems: Problem[] = [];
   for (const cloud of clouds) {
