@@ -1,4 +1,5 @@
 // Gathers all that the planner needs to know of one pool, in a single tick.
+import type { Fleet } from '../crds/fleet.js';
 import type { FleetNode } from '../crds/fleetnode.js';
 import type { NodePool } from '../crds/nodepool.js';
 import { conditionSince } from '../crds/status.js';
@@ -50,7 +51,12 @@ export function pausedBy({ cluster }: State, { fleet, pool }: { fleet: string; p
 
 /** Failed joins are held against the specs that they were launched from. */
 export function generationsOf(pool: NodePool, fleet: FleetView | undefined): string {
-  return `${pool.metadata.generation}/${fleet?.fleet.metadata.generation}`;
+  return `${editsOf(pool)}/${fleet && editsOf(fleet.fleet)}`;
+}
+
+/** Kubernetes counts a deletion as a generation too, and that is no reason to try again. */
+function editsOf({ metadata: { generation = 0, deletionTimestamp } }: NodePool | Fleet): number {
+  return deletionTimestamp ? generation - 1 : generation;
 }
 
 /** `plan` passes a pool and a Fleet that are not the stored ones. */

@@ -20,7 +20,7 @@ import { isLeaving } from './cluster.js';
 import { viewFleet } from './fleet-view.js';
 import { inspectNode } from './node-load.js';
 import { causeOf } from './plan-node.js';
-import { type PoolView, viewPool } from './pool-view.js';
+import { generationsOf, type PoolView, viewPool } from './pool-view.js';
 import type { State } from './state.js';
 
 /** A pool's launches that have no FleetNode yet. */
@@ -77,10 +77,7 @@ export function viewScaling(state: State, now: number): Snapshot & { recheckAt: 
     namespaceLabels: (name) => cluster.namespaces.get(name)?.metadata.labels,
     edition: prospects
       .filter(({ view }) => view.pool.spec.autoscaling)
-      .map(
-        ({ view }) =>
-          `${view.pool.metadata.uid}/${view.pool.metadata.generation}/${view.fleet?.fleet.metadata.generation}`,
-      )
+      .map(({ view }) => `${view.pool.metadata.uid}/${generationsOf(view.pool, view.fleet)}`)
       .join(),
     recheckAt: prospects.map(({ view }) => view.recheckAt),
   };
