@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { SimulatedCloud } from '../../src/sandbox/cloud/cloud.js';
-import { peakMachines } from '../../src/sandbox/cloud/machine.js';
 import { RateLimit } from '../../src/sandbox/cloud/rate-limit.js';
 import { LostResponse } from '../../src/sandbox/cloud/refusal.js';
+import { peakMachines } from '../support/peak-machines.js';
 import { launch, ROW } from './fixtures.js';
 
 let cloud: SimulatedCloud;

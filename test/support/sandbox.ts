@@ -10,8 +10,8 @@ import { OPERATOR_USER, readAuditLog } from './audit.js';
 import { rawApi } from './raw-api.js';
 import { NODEFLEET, run, stdoutOf } from './run.js';
 
-export { peakMachines } from '../../src/sandbox/cloud/machine.js';
 export { eventually } from './eventually.js';
+export { peakMachines } from './peak-machines.js';
 
 export interface HarnessOptions extends Pick<
   SandboxOptions,

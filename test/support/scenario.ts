@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { peakMachines } from '../../src/sandbox/cloud/machine.js';
 import { eventually } from './eventually.js';
 import { budgetOf, deploymentOf, fleetOf, podOf, podSpecOn, poolOf } from './manifests.js';
+import { peakMachines } from './peak-machines.js';
 import type { Json } from './raw-api.js';
 import type { Harness } from './sandbox.js';
 

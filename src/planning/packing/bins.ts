@@ -13,7 +13,7 @@ export function atMost(small: readonly number[], large: readonly number[]): bool
 }
 
 /** How many times `each` goes into `total`. */
-export function timesIn(total: readonly number[], each: readonly number[], slack = 0): number {
+function timesIn(total: readonly number[], each: readonly number[], slack = 0): number {
   let times = Infinity;
   for (let index = 0; index < each.length; index++) {
     const amount = each[index] ?? 0;
