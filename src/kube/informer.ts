@@ -53,6 +53,10 @@ export class Informer<T extends KubeObject, Index extends string = never> {
     return this.#source.list(signal);
   }
 
+  get kind(): string {
+    return this.#resource.kind;
+  }
+
   get synced(): boolean {
     return this.#source.version !== undefined;
   }

@@ -5,6 +5,7 @@ import { Informer } from '../kube/informer.js';
 import type { Instance } from '../model/instance.js';
 import type { Node, PersistentVolume } from '../model/kubernetes.js';
 import { markOf } from '../model/marks.js';
+import { firstFew } from '../model/problem.js';
 import { managedOn } from '../planning/node-shape.js';
 import { hostOfLocalVolume } from '../planning/workloads.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -134,6 +135,14 @@ export class Cluster {
     return (
       this.#informers.some(({ failingSince }) => failingSince !== undefined) || this.fleetNodes.unreadable.size > 0
     );
+  }
+
+  /** Names what has made the caches stale, leaving out watches that began to fail after `since`. */
+  whyStale(since: number): string | undefined {
+    const failing = this.#informers.find(({ failingSince = Infinity }) => failingSince <= since);
+    if (failing) return `the operator's watch of ${failing.kind} fails`;
+    const unreadable = [...this.fleetNodes.unreadable];
+    return unreadable.length > 0 ? `the operator cannot read FleetNode ${firstFew(unreadable)}` : undefined;
   }
 
   readonly budgetsIn = (namespace: string) => this.budgets.byIndex('namespace', namespace);

@@ -27,10 +27,16 @@ export type Queues = Record<string, WorkQueue>;
 
 const STALE_RETRY_MS = 500;
 
+interface ControllerOptions extends Omit<WorkQueueOptions, 'logger' | 'reconcile' | 'onReconcile'> {
+  evenIfStale?: boolean;
+  /** Called in place of a reconcile that has to wait. */
+  onStale?: (key: string) => void;
+}
+
 /** A queue whose reconciles wait while the caches are stale, and are logged and timed. */
 export function controllerQueue(
   { cluster, logger, metrics }: Context,
-  options: Omit<WorkQueueOptions, 'logger' | 'reconcile' | 'onReconcile'> & { evenIfStale?: boolean },
+  options: ControllerOptions,
   reconcile: (key: string) => Promise<RecheckAt>,
 ): WorkQueue {
   return new WorkQueue({
@@ -38,7 +44,10 @@ export function controllerQueue(
     logger,
     onReconcile: (seconds, result) => metrics.reconcileTime.observe({ queue: options.name, result }, seconds),
     async reconcile(key) {
-      if (cluster.stale && !options.evenIfStale) return { requeueAfterMs: STALE_RETRY_MS };
+      if (cluster.stale && !options.evenIfStale) {
+        options.onStale?.(key);
+        return { requeueAfterMs: STALE_RETRY_MS };
+      }
       const recheckAt = await reconcile(key);
       return { requeueAfterMs: recheckAt === undefined ? undefined : recheckAt - Date.now() };
     },
@@ -66,8 +75,10 @@ export async function setMarks(
   { client, cluster }: Context,
   { metadata }: FleetNode,
   marks: MarkChanges,
+  { ifUnchanged = false } = {},
 ): Promise<FleetNode> {
-  const patch = { metadata: { uid: metadata.uid, annotations: asAnnotations(marks) } };
+  const resourceVersion = ifUnchanged ? metadata.resourceVersion : undefined;
+  const patch = { metadata: { uid: metadata.uid, resourceVersion, annotations: asAnnotations(marks) } };
   const written = await client.patch(FLEET_NODES, metadata, patch);
   cluster.fleetNodes.observe(written);
   return written;

@@ -7,6 +7,7 @@ it.each([
   ['a launch that is repeated at once', 0, { token: 'issued', tokenFreshUntil: Date.now() + MINUTE }, []],
   ['a launch that was throttled', 14, { token: 'issued', tokenFreshUntil: Date.now() - MINUTE }, ['delete', 'create']],
   ['a launch that an earlier operator left', 14, {}, ['delete', 'create']],
+  ['a first launch that waited its turn', 14, { hiddenUntil: 0 }, ['create']],
   ['a node that has registered', 14, { token: 'revoked' }, []],
 ])('the token of %s', async (_, minutes, progress, expected) => {
   const writes = [];

@@ -113,11 +113,12 @@ async function mark(
   const { name } = fleetNode.metadata;
   // The drains before it in this plan may have left it as the node that the cloud must keep.
   if (marks.drainSince && !planning.inspect(name).barrier && inspectNode(context, fleetNode).barrier) return;
-  const send = () => setMarks(context, fleetNode, marks);
+  const send = () => (marks.drainSince ? permitDrain : setMarks)(context, fleetNode, marks);
   await context.ledger.write(name, { pool: pool.metadata.name, reserves: undefined, marks, send });
 
   const retirement = plan.retiring.get(name);
-  if (marks.drainSince && retirement) {
+  const stored = context.cluster.fleetNodes.get(name);
+  if (marks.drainSince && retirement && stored && markOf(stored, 'drainSince')) {
     const message = `Retiring ${name} (${retirement.cause}: ${retirement.detail})`;
     context.events.record(NODE_POOLS, pool, { type: 'Normal', reason: 'Retiring', message });
     context.metrics.disruptions.inc({ fleet: pool.spec.fleet, pool: pool.metadata.name, reason: retirement.cause });
@@ -127,6 +128,18 @@ async function mark(
       reason: 'Reprieved',
       message: `Keeping ${name}, which is wanted again`,
     });
+  }
+}
+
+/** It holds only for the FleetNode as the plan saw it: by the time that a write is repeated, the node may have joined. */
+export async function permitDrain(context: Context, fleetNode: FleetNode, marks: MarkChanges): Promise<void> {
+  try {
+    await setMarks(context, fleetNode, marks, { ifUnchanged: true });
+  } catch (error) {
+    if (!isStatus(error, 409)) throw error;
+    // The change may be an earlier attempt of this very write, which the budget has to count.
+    const stored = await context.client.get(FLEET_NODES, fleetNode.metadata);
+    if (stored) context.cluster.fleetNodes.observe(stored);
   }
 }
 

@@ -14,7 +14,8 @@ import { watchForPools } from './triggers.js';
 
 export function nodePoolController(context: Context): Queues {
   const status = new PoolStatusWriter(context);
-  const queue = controllerQueue(context, { name: 'nodepool', concurrency: 16 }, (name) =>
+  const onStale = (name: string) => tellOfStaleCaches(context, name);
+  const queue = controllerQueue(context, { name: 'nodepool', concurrency: 16, onStale }, (name) =>
     reconcile(context, status, name),
   );
   watchForPools(context, queue);
@@ -53,6 +54,15 @@ async function reconcile(context: Context, status: PoolStatusWriter, name: strin
   }
   const statusDueAt = await status.write(view, plan);
   return soonest(now, [plan.recheckAt, view.recheckAt, statusDueAt]);
+}
+
+/** An Event, since a status would have to be worked out from those very caches. */
+function tellOfStaleCaches({ cluster, events, settings }: Context, name: string): void {
+  const pool = cluster.pools.get(name);
+  const why = cluster.whyStale(Date.now() - settings.unknownGrace);
+  if (!pool || !why) return;
+  const message = `Nothing is launched or removed while ${why}; its log has the error`;
+  events.record(NODE_POOLS, pool, { type: 'Warning', reason: 'CachesStale', message });
 }
 
 async function withFinalizer({ client, cluster }: Context, pool: NodePool | undefined): Promise<NodePool | undefined> {

@@ -26,12 +26,12 @@ it("keeps a shared control plane's last node uncordoned, until another group has
 it('calls off a growth that still waits when a limit is lowered', async (context) => {
   const run = on('scaleway', 'low');
   await run.start({ replicas: 1 });
-  const throttle = sandbox.fault({ kind: 'throttle', namePrefix: run.namePrefix }, context);
+  const clear = sandbox.fault({ kind: 'throttle', namePrefix: run.namePrefix }, context);
   await run.edit({ replicas: 5 });
   await eventually(async () => (await run.fleetNodes()).length === 5);
   await run.edit({ limits: { nodes: 2 } });
   await run.shows('Ready', {});
-  sandbox.cloud.faults.clear(throttle.id);
+  clear();
 
   await run.waitsFor('LimitReached', 'limits.nodes 2');
   expect(run.sizes()).toEqual(['create 1', 'resize 2']);

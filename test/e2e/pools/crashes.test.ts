@@ -70,6 +70,20 @@ test('work goes on after the API server restarts', async () => {
   expect(pool.launched()).toHaveLength(3);
 });
 
+test('a FleetNode that cannot be read holds up its pool, which says so, until it is mended', async () => {
+  const pool = scenario(sandbox, 'garbled');
+  const [{ name }] = await pool.start({ replicas: 1 });
+  const edit = (labels) => sandbox.patch('FleetNode', name, { spec: { launch: { template: { labels } } } });
+  await edit('no map');
+  await eventually(() => sandbox.operator.log().includes('Cannot read an object'));
+  await pool.edit({ replicas: 2 });
+  await eventually(async () => expect(await pool.events('CachesStale')).toEqual([expect.stringContaining(name)]));
+  expect(pool.launched()).toHaveLength(1);
+
+  await edit(null);
+  await pool.settled(2);
+});
+
 test('a restore without UIDs or status adopts what runs, with or without its FleetNodes', async () => {
   const pool = scenario(sandbox, 'restored');
   const machines = await pool.start({ replicas: 4, template: { revision: 'a' }, repair: { joinTimeout: '30s' } });

@@ -197,12 +197,12 @@ describe.concurrent('limits', () => {
 test('a limit that is lowered calls off the launches that still wait', async (context) => {
   const pool = scenario(sandbox, 'too-many');
   const machines = await pool.start({ replicas: 1 });
-  const throttle = sandbox.fault({ kind: 'throttle', namePrefix: pool.namePrefix }, context);
+  const clear = sandbox.fault({ kind: 'throttle', namePrefix: pool.namePrefix }, context);
   await pool.edit({ replicas: 5 });
   await eventually(async () => (await pool.fleetNodes()).length === 5);
   await pool.editFleet({ limits: { nodes: 2 } });
   await eventually(async () => (await pool.fleetNodes()).length === 2);
-  sandbox.cloud.faults.clear(throttle.id);
+  clear();
 
   await pool.waitsFor('LimitReached', 'limits.nodes 2');
   expect(pool.launched()).toEqual([machines[0], expect.anything()]);
