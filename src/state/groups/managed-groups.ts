@@ -68,6 +68,13 @@ export class ManagedGroups implements Reader {
     return groupBy(this.#inventory.all(), ({ group }) => group);
   }
 
+  /** The member's group counts one that reads do not show, and we have not asked for it to go. */
+  mayHide({ name, group: groupName }: InstanceRef): boolean {
+    const group = this.named(groupName);
+    if (!group || group.state === 'failed' || this.notes.wasRemoved(name)) return false;
+    return (this.membersByGroup().get(groupName)?.length ?? 0) < group.size;
+  }
+
   offerings(query: CatalogQuery): Promise<Catalog> {
     return this.provider.offerings(query);
   }

@@ -49,6 +49,18 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
     expect(run.writes().map(({ size }) => size)).toEqual([1, 2, 1]);
   });
 
+  it('waits for a new member that reads stop showing, and buys no other', async (context) => {
+    const run = on(provider, 'lag');
+    const clear = sandbox.fault({ kind: 'slow-boot', namePrefix: run.namePrefix, delayMs: 3000 }, context);
+    await run.apply({ replicas: 1 });
+    await eventually(() => run.launched().length > 0);
+    await eventually(async () => (await run.fleetNodes())[0].metadata.annotations?.['nodefleet.dev/group'] ?? false);
+    sandbox.fault({ kind: 'read-lag', namePrefix: run.namePrefix, delayMs: 2500 }, context);
+    clear();
+    await run.settled(1);
+    expect(run.sizes()).toEqual(['create 1']);
+  });
+
   it('grows past a group that is stuck', async (context) => {
     const run = on(provider, 'stuck');
     await run.start({ replicas: 1 });
