@@ -41,6 +41,9 @@ export async function launch(launching: Launching): Promise<Progress['retry']> {
       if (earlier !== 'gone' && isTaggedAs(earlier, fleetNode.metadata.name, context.installation)) return undefined;
     }
     const calledOff = whyCalledOff(context, [fleetNode], Date.now());
+    // A machine that an earlier attempt made is kept, so it first has its time to show.
+    if (calledOff && Date.now() < progress.hiddenUntil)
+      return { at: progress.hiddenUntil, problem: { reason: 'LimitReached', message: calledOff } };
     if (calledOff) return await giveUp(context, fleetNode, calledOff);
     const setAside = account.setAsides.blocking(orderOf(fleetNode), Date.now());
     if (setAside && progress.hiddenUntil === 0) throw new ProviderError(setAside.message, setAside);

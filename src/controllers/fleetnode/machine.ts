@@ -49,7 +49,7 @@ export async function observeMachine(
 
   const ref = refOf(fleetNode, progress);
   // A group's member is launched by the cloud, about when it is bound to its FleetNode.
-  if (ref.group) progress.hiddenUntil ||= now + context.settings.launchGrace;
+  if (ref.group) progress.memberShowsBy ??= markOf(fleetNode, 'joinedAt') ? now : now + context.settings.launchGrace;
   const known =
     ref.id === undefined
       ? account.inventory.named(ref.name).find((one) => isTaggedAs(one, ref.name, context.installation))
@@ -57,7 +57,7 @@ export async function observeMachine(
   if (typeof known === 'object') return machineOf(context, ref, known);
   if (ref.id === undefined || (now < progress.hiddenUntil && !ref.group))
     return { seen: markOf(fleetNode, 'ranAt') ? 'pending' : 'unseen' };
-  if (now < progress.hiddenUntil && account.groups?.mayHide(ref)) return { seen: 'pending' };
+  if (now < (progress.memberShowsBy ?? 0) && account.groups?.mayHide(ref)) return { seen: 'pending' };
   // Absence from a list proves nothing: only a direct read can call a machine gone.
   if (known === 'gone') return { seen: 'gone' };
   return account.failure ? { seen: 'pending' } : readMachine(context, ref, account);

@@ -8,6 +8,8 @@ export interface Progress {
   firstSeenAt: number;
   /** Until then, a launch may have made a machine that reads do not show yet. 0 while none can have been sent. */
   hiddenUntil: number;
+  /** The same for the group's member that it is bound to. */
+  memberShowsBy?: number;
   /** The cloud's answer to the launch. */
   accepted?: { id: string; operation: string | undefined };
   /** Calls in a row that the cloud failed without saying why. */
