@@ -2,8 +2,9 @@ import type { FleetNode } from '../crds/fleetnode.js';
 import { TAINTS } from '../crds/names.js';
 import { findCondition } from '../crds/status.js';
 import { memoized } from '../model/collections.js';
+import type { Instance } from '../model/instance.js';
 import { isReady, type Node } from '../model/kubernetes.js';
-import { bornAt, markedAt, markOf, replacedBy } from '../model/marks.js';
+import { acceptanceMarks, bornAt, markedAt, markOf, replacedBy } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
 import { phaseOf } from '../planning/conditions.js';
 import { labelsOfNode } from '../planning/constraints.js';
@@ -65,6 +66,13 @@ function describe(fleetNode: FleetNode, ...[node, pricing, outdated]: Circumstan
       : undefined,
     untouchable: untouchable(fleetNode, node, joinedAt !== undefined),
   };
+}
+
+/** An operator that ends just after a launch leaves no record of it, and the cloud's list is all that tells of the machine. */
+export function withMachine(node: PlanNode, fleetNode: FleetNode, machine: Instance | undefined): PlanNode {
+  if (!machine) return node;
+  const cameLate = acceptanceMarks(fleetNode, machine).acceptedAt !== undefined;
+  return { ...node, accepted: true, createdAt: cameLate ? machine.createdAt : node.createdAt };
 }
 
 function launchWait(fleetNode: FleetNode): string | undefined {

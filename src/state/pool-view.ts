@@ -4,10 +4,12 @@ import type { FleetNode } from '../crds/fleetnode.js';
 import type { NodePool } from '../crds/nodepool.js';
 import { conditionSince } from '../crds/status.js';
 import { getOrCreate, soonest } from '../model/collections.js';
+import type { Instance } from '../model/instance.js';
 import { isReady, type Node } from '../model/kubernetes.js';
 import { markOf, replacedBy } from '../model/marks.js';
 import { firstFew, type Problem } from '../model/problem.js';
 import { driftCheck } from '../planning/drift.js';
+import { isTaggedAs } from '../planning/fleetnode-spec.js';
 import { autoscaledSize } from '../planning/pool/autoscaled.js';
 import {
   dependencyGate,
@@ -22,10 +24,10 @@ import type { NodeLoad, PoolState } from '../planning/pool/types.js';
 import { type Pricing, pricingOf } from '../planning/pricing.js';
 import { fleetAllowance, poolAllowance, spendingOf } from './allowances.js';
 import { ownerOf } from './cluster.js';
-import { type FleetView, viewFleet } from './fleet-view.js';
+import { accessFor, type FleetView, viewFleet } from './fleet-view.js';
 import { type MarketView, unknownValueProblem, viewMarket } from './market.js';
 import { inspectNode } from './node-load.js';
-import { planNodeOf } from './plan-node.js';
+import { planNodeOf, withMachine } from './plan-node.js';
 import type { State } from './state.js';
 import { findStrays, type Stray } from './strays.js';
 
@@ -83,9 +85,12 @@ export function viewPool(
 
   const driftOf = driftCheck(fleetObject?.spec ?? {}, pool.spec.template ?? {}, state.controlPlane.facts.version);
   const drifts = fleetNodes.map(({ spec }) => driftOf(spec));
-  const nodes = fleetNodes.map((fleetNode, index) =>
-    planNodeOf(fleetNode, cluster.nodeOf(fleetNode.metadata.name), pricing, drifts[index]?.message),
-  );
+  const { joinTimeoutMs } = policyOf(pool.spec, 0);
+  const nodes = fleetNodes.map((fleetNode, index) => {
+    const node = planNodeOf(fleetNode, cluster.nodeOf(fleetNode.metadata.name), pricing, drifts[index]?.message);
+    const seemsUnlaunched = !node.accepted && now >= node.createdAt + joinTimeoutMs;
+    return seemsUnlaunched ? withMachine(node, fleetNode, listedMachine(state, fleetNode)) : node;
+  });
 
   const deleting = pool.metadata.deletionTimestamp !== undefined && pool.spec.deletionPolicy !== 'Protect';
   const { autoscaling } = pool.spec;
@@ -142,6 +147,11 @@ export function viewPool(
     invalid: invalid ?? typo,
     recheckAt: soonest(now, [market.recheckAt, rolloutGate?.opensAt, window?.opensAt, drainGate?.opensAt]),
   };
+}
+
+function listedMachine(state: State, { metadata: { name }, spec }: FleetNode): Instance | undefined {
+  const namesakes = accessFor(state, spec).account?.inventory.named(name);
+  return namesakes?.find((one) => one.state !== 'failed' && isTaggedAs(one, name, state.installation));
 }
 
 /** Without `replicas`, a pool keeps the count that it has, and after a restore that is the count that it adopts. */

@@ -59,6 +59,23 @@ test('with answers lost after the cloud acted, there are exactly 30', async () =
   await pool.settled(0);
 });
 
+test('a machine that a dying operator launched, and that never joins, counts as a failed join', async (context) => {
+  const pool = scenario(sandbox, 'unrecorded');
+  sandbox.fault({ kind: 'never-joins', namePrefix: pool.namePrefix }, context);
+  sandbox.cloud.once('write', () => sandbox.operator.signal('SIGKILL'));
+  await pool.apply({ replicas: 1, repair: { joinTimeout: '10s' } });
+  await sandbox.operator.exited;
+  // A launch is given up 15 seconds after its order at the soonest.
+  const [{ metadata }] = await pool.fleetNodes();
+  await eventually(() => Date.now() > Date.parse(metadata.creationTimestamp) + 15_000);
+  await start();
+
+  const retired = await eventually(async () => (await pool.events('Retiring'))[0] ?? false);
+  expect(retired).toContain(`${metadata.name} (NeverJoined`);
+  await sandbox.delete('NodePool', pool.name);
+  await pool.gone();
+});
+
 test('work goes on after the API server restarts', async () => {
   const pool = scenario(sandbox, 'outage');
   const [{ id }] = await pool.start({ replicas: 2, repair: { enabled: false } });
