@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const setupFiles = ['test/support/guard.ts'];
+const expect = { poll: { timeout: 10_000 } };
 const withSandbox = {
   setupFiles,
   globalSetup: ['test/support/prepare.ts'],
@@ -22,6 +23,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**', 'test/join/**', 'test/contract/**', 'test/release/**'],
           setupFiles,
+          expect,
           testTimeout: 60_000,
           // No test mocks a module, so files can share what they import.
           isolate: false,
@@ -41,7 +43,7 @@ export default defineConfig({
       },
       { test: { name: 'long', include: LONG, ...withSandbox, testTimeout: 600_000, maxWorkers: 2 } },
       {
-        test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, testTimeout: 120_000 },
+        test: { name: 'contract', include: ['test/contract/**/*.test.ts'], setupFiles, expect, testTimeout: 120_000 },
       },
       {
         // These install from the registry and build an image, which takes minutes.

@@ -73,8 +73,8 @@ describe.concurrent('AWS', () => {
     const machines = await moves.start({ replicas: 1 }, onAws('moves', { subnetIds: ['subnet-fff', 'subnet-01'] }));
     expect(machines).toMatchObject([{ type: 'r6i.large', zone: 'us-east-1b' }]);
     expect(moves.launched().map(({ type }) => type)).toEqual(['c6a.large', 'r6i.large']);
-    const said = (await sandbox.list('Event', { fieldSelector: 'reason=LaunchFailed' })).map(({ message }) => message);
-    expect(said.join()).toContain('before it ran: Server.InsufficientInstanceCapacity');
+    const said = async () => JSON.stringify(await sandbox.list('Event', { fieldSelector: 'reason=LaunchFailed' }));
+    await eventually(async () => expect(await said()).toContain('before it ran: Server.InsufficientInstanceCapacity'));
   });
 
   it('names a missing subnet, which stops no other Fleet of the account', async () => {

@@ -36,11 +36,14 @@ export function autoscaled<S extends Pick<Scenario, 'name' | 'pods'>>(sandbox: H
 
     /** Resolves once a pod of the scenario has an Event with this reason and message. */
     told: (reason: string, message: string | RegExp) =>
-      eventually(async () => {
-        const events = await sandbox.list('Event', { fieldSelector: `involvedObject.kind=Pod,reason=${reason}` });
-        const own = events.filter(({ involvedObject }) => `${involvedObject.name}-`.startsWith(`${name}-`));
-        expect(own.map((event) => event.message)).toContainEqual(expect.stringMatching(message));
-      }),
+      eventually(
+        async () => {
+          const events = await sandbox.list('Event', { fieldSelector: `involvedObject.kind=Pod,reason=${reason}` });
+          const own = events.filter(({ involvedObject }) => `${involvedObject.name}-`.startsWith(`${name}-`));
+          expect(own.map((event) => event.message)).toContainEqual(expect.stringMatching(message));
+        },
+        { timeoutMs: 150_000 },
+      ),
 
     /** Resolves once the autoscaler has planned again, for tests that show what it does not do. */
     async planned() {

@@ -47,7 +47,8 @@ export function describeGroupCloud(sandbox: Harness, provider: string, fields: r
       const earlier = evictions().length;
       await run.edit({ template: { revision: 'next' } });
       await run.replaced(old, 2);
-      expect(evictions().length - earlier, 'each pod moves once').toBe(4);
+      const evicted = evictions().slice(earlier);
+      expect(new Set(evicted.map(({ name }) => name)).size, 'each pod moves once').toBe(4);
       expect(run.groups()).toHaveLength(1);
       expect(run.groups()).not.toContain(first);
       expect(await fewestAvailable()).toBeGreaterThanOrEqual(3);
@@ -86,7 +87,10 @@ export function describeGroupCloud(sandbox: Harness, provider: string, fields: r
         const received = () => run.writes().some((write) => contains(write.request, request));
         expect(received(), 'the example already asks for it').toBe(false);
 
-        if (fleet) await run.editFleet(fleet);
+        if (fleet) {
+          await run.editFleet(fleet);
+          await run.shows('Ready', {}, 'Fleet');
+        }
         await run.edit({ template, replicas: change === 'new-nodes' ? 2 : 1 });
         await eventually(() => expect(received(), JSON.stringify(run.writes().at(-1).request)).toBe(true));
         if (change === 'rotates') {

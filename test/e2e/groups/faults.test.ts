@@ -89,7 +89,7 @@ describe.concurrent.for(CLOUDS)('when %s misbehaves', (provider) => {
     const [group] = run.groups();
     run.cluster().resize(group, group.size + 1, {});
     await run.settled(2);
-    expect(await run.events('Adopted')).not.toEqual([]);
+    await eventually(async () => expect(await run.events('Adopted')).not.toEqual([]));
     expect(run.undrained()).toEqual([]);
   });
 });

@@ -85,6 +85,7 @@ describe.concurrent('a group that shrinks by count', () => {
     await sandbox.patch('Node', nodeOf(kept), {
       metadata: { annotations: { 'nodefleet.dev/do-not-disrupt': 'true' } },
     });
+    await run.replanned();
     await run.edit({ replicas: 1 });
     await eventually(async () =>
       expect(JSON.stringify((await run.pool()).status.conditions)).toContain('do-not-disrupt'),

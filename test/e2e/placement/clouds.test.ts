@@ -131,9 +131,9 @@ it('stays on a cloud that keeps refusing when the limits allow no other', async 
 
 it('turns to the next cloud when one is sold out, and shows what is set aside', async () => {
   const pool = scenario(sandbox, 'sold-out');
+  await scenario(sandbox, 'multi-cloud').shows('Ready', { status: 'True' }, 'Fleet');
   sandbox.fault({ kind: 'sold-out', provider: 'hetzner' });
-  const machines = await pool.start({ replicas: 3 }, ALL);
-  expect(bought(machines)).toEqual(Array(3).fill('gcp e2-standard-2 on-demand'));
+  await pool.apply({ replicas: 3 }, ALL);
 
   // The example's Fleet shares the account, and does not permit hel1.
   const isCx23 = ({ instanceType }) => instanceType === 'cx23';
@@ -146,6 +146,7 @@ it('turns to the next cloud when one is sold out, and shows what is set aside', 
   expect(text).toMatch(/^hetzner +cax11 +fsn1-dc14 .* 0.00972$/m);
   expect(text).toMatch(/^hetzner cx23 on-demand in fsn1-dc14 +\S+Z +SoldOut: Hetzner: .*resource_unavailable/m);
   expect(text).toMatch(/^30 of \d+ offerings; --limit 0/m);
+  expect(bought(await pool.settled(3))).toEqual(Array(3).fill('gcp e2-standard-2 on-demand'));
 });
 
 it('turns past two sold-out clouds for a pending pod', async () => {

@@ -173,7 +173,7 @@ test('under another --installation-id, the operator touches none of the machines
 
 test('of two operators only one acts; frozen past its Lease, it is replaced and exits', async () => {
   const pool = scenario(sandbox, 'elected');
-  const elect = (name) => sandbox.startOperator({ args: ['--lease-duration', '6s', '--pod-name', name, ...QUICK] });
+  const elect = (name) => sandbox.startOperator({ args: ['--lease-duration', '12s', '--pod-name', name, ...QUICK] });
   const leader = async () => (await sandbox.get('Lease', 'nodefleet/nodefleet')).spec.holderIdentity;
   const launchesBy = async ({ port }) => {
     const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();

@@ -22,6 +22,7 @@ describe.concurrent('draining', () => {
     const [machine] = await pool.start({ replicas: 1 });
     await pool.pin(machine.name);
     await pool.protect(1, 1);
+    await pool.replanned();
     await remove(pool, machine.name);
     await pool.waitsFor(
       'DrainBlocked',
@@ -94,6 +95,7 @@ describe.concurrent('draining', () => {
     const pool = scenario(sandbox, 'emptiest');
     const [, busy] = await pool.start({ replicas: 2 });
     await pool.pin(busy.name);
+    await pool.replanned();
     await pool.edit({ replicas: 1 });
     expect(await pool.settled(1)).toEqual([busy]);
   });

@@ -155,6 +155,7 @@ describe.concurrent('a rollout makes progress or says why not', () => {
       spec: podSpecOn('home', { nodeName: old[0].name }),
     });
     await eventually(async () => (await sandbox.get('Pod', 'nodefleet/self')).status.phase === 'Running');
+    await pool.replanned();
     await pool.edit({ replicas: 0 });
     await pool.waitsFor('HostsOperator', old[0].name);
     expect(pool.machines()).toEqual([old[0]]);
@@ -180,6 +181,7 @@ describe.concurrent('a rollout makes progress or says why not', () => {
       volume('PersistentVolumeClaim', { resources: { requests: size }, volumeName: 'local' }),
     );
     await eventually(async () => (await sandbox.get('PersistentVolume', 'local')).status.phase === 'Bound');
+    await pool.replanned();
     await pool.edit(revision('b'));
     await pool.shows('UpToDate', { status: 'False', reason: 'LocalVolume' });
     expect(pool.launched()).toEqual(old);
