@@ -5,6 +5,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { EventRecorder } from '../kube/events.js';
 import { WorkQueue, type WorkQueueOptions } from '../kube/work-queue.js';
+import { soonest } from '../model/collections.js';
 import { asAnnotations, type MarkChanges } from '../model/marks.js';
 import type { Problem } from '../model/problem.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -33,11 +34,14 @@ interface ControllerOptions extends Omit<WorkQueueOptions, 'logger' | 'reconcile
   onStale?: (key: string) => void;
 }
 
-/** A queue whose reconciles wait while the caches are stale, and are logged and timed. */
+/**
+ * A queue whose reconciles wait while the caches are stale, and are logged and timed. One that returns several times is
+ * run again at the first that was still ahead when it began, since one may pass between a decision and the return.
+ */
 export function controllerQueue(
   { cluster, logger, metrics }: Context,
   options: ControllerOptions,
-  reconcile: (key: string) => Promise<RecheckAt>,
+  reconcile: (key: string) => Promise<RecheckAt | RecheckAt[]>,
 ): WorkQueue {
   return new WorkQueue({
     ...options,
@@ -48,7 +52,9 @@ export function controllerQueue(
         options.onStale?.(key);
         return { requeueAfterMs: STALE_RETRY_MS };
       }
-      const recheckAt = await reconcile(key);
+      const startedAt = Date.now();
+      const due = await reconcile(key);
+      const recheckAt = Array.isArray(due) ? soonest(startedAt, due) : due;
       return { requeueAfterMs: recheckAt === undefined ? undefined : recheckAt - Date.now() };
     },
   });

@@ -1,7 +1,6 @@
 import type { FleetNode } from '../../crds/fleetnode.js';
 import { FINALIZER } from '../../crds/names.js';
 import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
-import { soonest } from '../../model/collections.js';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import { isReady, type Node } from '../../model/kubernetes.js';
 import { markOf } from '../../model/marks.js';
@@ -62,7 +61,7 @@ export class FleetNodeReconciler {
     return !this.#progress.has(name);
   }
 
-  async reconcile(name: string): Promise<RecheckAt> {
+  async reconcile(name: string): Promise<RecheckAt | RecheckAt[]> {
     const { client, cluster } = this.#context;
     const stored = cluster.fleetNodes.get(name);
     const released = stored?.metadata.deletionTimestamp && !stored.metadata.finalizers?.includes(FINALIZER);
@@ -83,7 +82,7 @@ export class FleetNodeReconciler {
     const unsure = cluster.stale || pass.machine.seen === 'pending' ? now + SECOND : undefined;
     const unread = pass.machine.seen === 'unreadable' ? now + 30 * SECOND : undefined;
     const shown = pass.machine.seen === 'unseen' ? pass.progress.hiddenUntil : undefined;
-    return soonest(now, [outcome.recheckAt, recordAt, unsure, unread, shown, now + RESYNC_MS]);
+    return [outcome.recheckAt, recordAt, unsure, unread, shown, now + RESYNC_MS];
   }
 
   async #observe(fleetNode: FleetNode): Promise<Pass> {

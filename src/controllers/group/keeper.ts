@@ -42,6 +42,7 @@ export class Keeper {
   #unexplained = 0;
 
   async keep(site: Site, cached: FamilyView): Promise<RecheckAt> {
+    const startedAt = Date.now();
     let family = cached;
     let plan = planFamily(family);
     if (plan.bindings.length > 0) return bind(site, plan);
@@ -66,8 +67,8 @@ export class Keeper {
     }
     this.#explain(site, family, plan);
     const retries = [...this.#setbacks.values()].map(({ retryAt }) => retryAt);
-    const now = Date.now();
-    return soonest(now, [...retries, this.#gatherer.dueAt, this.#operation?.checkAt, this.#unseen && now + SECOND]);
+    const unseenAt = this.#unseen && Date.now() + SECOND;
+    return soonest(startedAt, [...retries, this.#gatherer.dueAt, this.#operation?.checkAt, unseenAt]);
   }
 
   #mayTry(topic: string): boolean {
