@@ -17,7 +17,7 @@ import { allDone, createFleetNode } from './actions.js';
 
 /**
  * A machine with a Node may run workloads, and so may a group's at any moment: they can only leave through a drain.
- * The rest are taken if there is room.
+ * The rest are taken if there is room, which includes a rollout's surge.
  */
 export function adoptable({ pool, strays, planning, fleet, fleetNodes }: PoolView): Stray[] {
   const isRead = ({ account }: Stray) =>
@@ -35,7 +35,8 @@ export function adoptable({ pool, strays, planning, fleet, fleetNodes }: PoolVie
   const mustAdopt = ({ node, instance }: Stray) => node !== undefined || instance.group !== undefined;
   const joined = unclaimed.filter(mustAdopt);
   const takesAll = planning.deleting || pool.spec.replicas === undefined;
-  const room = takesAll ? Infinity : Math.max(0, planning.desired - planning.nodes.length - joined.length);
+  const surge = Math.min(planning.policy.maxSurge, planning.nodes.filter(({ outdated }) => outdated).length);
+  const room = takesAll ? Infinity : Math.max(0, planning.desired + surge - planning.nodes.length - joined.length);
   return [...joined, ...unclaimed.filter((stray) => !mustAdopt(stray)).slice(0, room)];
 }
 
