@@ -24,8 +24,8 @@ export function planLaunches(state: PoolState, sorted: Triage, caution: Caution)
   const blocked = caution.hold ?? state.market.closed;
   if (blocked) return { launches: [], blocked };
 
-  const booting = sorted.keep.filter((node) => !node.joined).length;
-  const count = Math.min(short, surgeRoom(state, sorted), caution.oneAtATime ? 1 - booting : MOST_CHANGES_PER_PLAN);
+  const most = caution.oneAtATime ? 1 - onTrial(sorted) : MOST_CHANGES_PER_PLAN;
+  const count = Math.min(short, surgeRoom(state, sorted), most);
   // The first launches fill plain gaps, and those beyond replace the doomed, in their order.
   const doomed = state.scaling ? withoutSuccessor(sorted) : [...sorted.broken, ...sorted.replace];
   const firstReplaced = doomed.length - short;
@@ -48,6 +48,14 @@ export function planLaunches(state: PoolState, sorted: Triage, caution: Caution)
     spread.add(candidate.labels, 1);
   }
   return { launches };
+}
+
+/** New nodes that have not joined. One that was given up counts until it is gone, as its launch may be under way. */
+function onTrial({ keep, scrap, leaving }: Triage): number {
+  const givenUp = [...scrap.map(({ node }) => node), ...leaving].filter(
+    ({ launchFailure, outdated, phase }) => !launchFailure && !outdated && phase !== 'UNKNOWN',
+  );
+  return [...keep, ...givenUp].filter((node) => !node.joined).length;
 }
 
 /** How many more machines may exist. Repair has one slot of its own. */

@@ -125,6 +125,15 @@ describe('launches that never join', () => {
     });
   });
 
+  it("keep a rollout's next node waiting while a launch that was given up may still be under way", () => {
+    const rolling = { rolloutSince: NOW - DAY, spec: { disruption: { maxSurge: 2 } } };
+    const launches = (phase, fields = {}) => {
+      const unanswered = booting('new', { createdAt: NOW - DAY, accepted: false, phase, ...fields });
+      return plan(2, [...several(2, outdated), unanswered], rolling).launches.length;
+    };
+    expect([launches('PROVISIONING'), launches('PROVISIONING', { launchFailure: 'sold out' })]).toEqual([0, 1]);
+  });
+
   it('count once a machine shows for a launch that was given up, unless the cloud refused it', () => {
     const givenUp = {
       createdAt: NOW - DAY,
