@@ -31,11 +31,14 @@ export function* drainBeforeDelete(run: Study): Iterable<Violation> {
   yield* replacementFirst(run);
 }
 
-function isExcepted({ ours, nodes }: Study, life: Life, at: number): boolean {
+function isExcepted({ ours, nodes, fleetNodes }: Study, life: Life, at: number): boolean {
   if (statesBetween(life, at - LAST_LOOK_MS, at).some(({ state }) => state === 'stopped')) return true;
   const isCordoned = ({ nodeName }: Life) => nodes.at(nodeName, at)?.spec.unschedulable === true;
-  const preferred = ours.filter((other) => other !== life && other.group === life.group && existsAt(other, at));
-  return life.cloudChooses === true && !isCordoned(life) && preferred.some(isCordoned);
+  const peers = ours.filter((other) => other !== life && other.group === life.group && existsAt(other, at));
+  const isLetGo = ({ id }: Life) =>
+    fleetNodes.allAt(at).some((each) => mark(each, 'instance-id') === id && each.metadata.deletionTimestamp);
+  const isPreferred = (other: Life) => isCordoned(other) && (!isCordoned(life) || (isLetGo(other) && !isLetGo(life)));
+  return life.cloudChooses === true && peers.some(isPreferred);
 }
 
 function* undrained(run: Study, life: Life, at: number): Iterable<string> {

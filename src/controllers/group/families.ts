@@ -14,7 +14,7 @@ import type { Account } from '../../state/account.js';
 import { isLeaving } from '../../state/cluster.js';
 import type { Context } from '../../state/controller.js';
 import type { ManagedGroups } from '../../state/groups/managed-groups.js';
-import { formerOwner, isIdle, isUnbound, mustKeep, shieldOf } from '../../state/groups/membership.js';
+import { formerOwner, isEmptying, isIdle, isUnbound, mustKeep, shieldOf } from '../../state/groups/membership.js';
 import { unclaimedNodes } from '../../state/pool-view.js';
 
 /** One Fleet's part of one managed cluster. */
@@ -101,6 +101,9 @@ function seatOf({ context: { cluster }, account, groups }: Site, fleetNode: Flee
     stage: isGoing ? (groups.notes.removal(name, now) ?? 'deleted') : kept,
     get idle() {
       return isIdle(cluster, fleetNode);
+    },
+    get emptying() {
+      return isEmptying(cluster, fleetNode, now);
     },
     get shield() {
       return shieldOf(cluster, fleetNode);

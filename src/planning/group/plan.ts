@@ -143,6 +143,7 @@ function removal(each: Tally, { rules, waiting }: Family): Step | Problem | unde
   }
   // Until the members match the size, a lower size would not mean what it says.
   if (slots > 0 || surplus > 0) return undefined;
+  if (each.seats.some((seat) => !seat.gone && seat.stage !== 'drained' && seat.emptying)) return undefined;
   // The cloud takes any node that has no pods, so the size is lowered only if each of those may go.
   const others = each.seats.filter((seat) => !seat.gone && seat.stage !== 'drained' && seat.idle);
   const shield = others.map((seat) => seat.shield).find(Boolean);

@@ -11,6 +11,8 @@ export interface Seat {
   stage: 'staying' | 'retiring' | 'deleted' | 'drained' | 'removing';
   /** It has no pod to evict. */
   idle: boolean;
+  /** Its drain has only terminating pods left, within their grace periods. The cloud may count it as empty. */
+  emptying?: boolean;
   /** Why it must not be lost, though it has none. */
   shield?: string;
 }

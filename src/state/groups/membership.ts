@@ -64,8 +64,17 @@ export function mustKeep(state: Caches, groups: ManagedGroups, group: Group): st
   return groups.rules.mustKeep(group, others, groups.cluster);
 }
 
-export function isIdle(cluster: Cluster, { metadata }: FleetNode): boolean {
-  return !cluster.pods.byIndex('node', cluster.nodeOf(metadata.name)?.metadata.name ?? '').some(needsEviction);
+function workloadsOn(cluster: Cluster, { metadata }: FleetNode) {
+  return cluster.pods.byIndex('node', cluster.nodeOf(metadata.name)?.metadata.name ?? '').filter(needsEviction);
+}
+
+export const isIdle = (cluster: Cluster, fleetNode: FleetNode) => workloadsOn(cluster, fleetNode).length === 0;
+
+/** A pod's `deletionTimestamp` is when its grace period ends. */
+export function isEmptying(cluster: Cluster, fleetNode: FleetNode, now: number): boolean {
+  if (!markOf(fleetNode, 'drainSince')) return false;
+  const ends = workloadsOn(cluster, fleetNode).map(({ metadata }) => Date.parse(metadata.deletionTimestamp ?? ''));
+  return !ends.some(Number.isNaN) && ends.some((end) => end > now);
 }
 
 /** Why the user wants the node kept, with or without pods. Deleting it or its pool says otherwise. */

@@ -188,6 +188,18 @@ describe('removal by count', () => {
     expect(steps(beside(true))).toEqual(['remove g1 m0']);
   });
 
+  it('waits while the last pods of another drain end, since the cloud may take that node for empty', () => {
+    const beside = (emptying) => {
+      const seats = [
+        seatOf('m0', { stage: 'drained', idle: true }),
+        seatOf('m1', { stage: 'retiring', idle: false, emptying }),
+      ];
+      return [rosterOf(['drained', 'retiring'], {}, { seats })];
+    };
+    expect([steps(beside(true), { rules }), steps(beside(false), { rules })]).toEqual([[], ['remove g1 m0']]);
+    expect(steps(beside(true))).toEqual(['remove g1 m0']);
+  });
+
   it('stops after the cloud took the wrong node, and replaces that in a new group', () => {
     const seats = [seatOf('m0', { stage: 'drained' }), seatOf('m1', { gone: true })];
     const missed = plan([rosterOf(['drained'], {}, { seats })], { rules, waiting: ['a'] });
