@@ -1,15 +1,5 @@
 // Promise 4: the replacement, the cordon, evictions, volumes, the machine and the Node, in that order.
-import {
-  existsAt,
-  isReady,
-  type Json,
-  type Life,
-  mark,
-  POOL_LABEL,
-  statesBetween,
-  type Violation,
-  wasHarmed,
-} from './evidence.js';
+import { existsAt, isReady, type Json, type Life, mark, statesBetween, type Violation, wasHarmed } from './evidence.js';
 import { LAG_MS, marked, type Study } from './history.js';
 
 /** A machine that was off may have been started again between the operator's last look and its removal. */
@@ -93,10 +83,12 @@ function* replacementFirst(run: Study): Iterable<Violation> {
     const least = ({ metadata, spec }: Json) =>
       metadata.deletionTimestamp ? 0 : (spec.replicas ?? spec.autoscaling.min) - (spec.disruption?.maxUnavailable ?? 0);
     const needed = Math.min(...run.pools.inForce(pool, at, at).map(least));
+    // The write that labels a Node can take effect and still be logged as timed out, so the cloud says whose it is.
+    const peers = new Set(run.ours.filter((other) => other.pool === pool).map(({ nodeName }) => nodeName));
     const othersAt = (time: number) =>
       run.nodes
         .allAt(time)
-        .filter(({ metadata }) => metadata.labels?.[POOL_LABEL] === pool && metadata.name !== life.nodeName)
+        .filter(({ metadata }) => peers.has(metadata.name) && metadata.name !== life.nodeName)
         .filter(({ metadata }) =>
           run.nodes.of(metadata.name).some((version) => version.write.at <= time && isReady(version.object)),
         )
