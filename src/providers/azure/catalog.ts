@@ -9,8 +9,8 @@ import { pageOf, type Price, pricePage, sku, type Sku } from './wire.js';
 /** The zone label of a node that is in no availability zone. */
 export const NO_ZONE = '0';
 const FEWEST_CPUS = 2;
-/** Both lists are large, so the account's Fleets share one reading of each. */
-const KEPT_MS = 25 * MINUTE;
+/** The price list is long, so the account's Fleets share one reading. */
+const PRICES_KEPT_MS = 25 * MINUTE;
 
 const ARCHITECTURES = new Map<string | undefined, Architecture>([
   ['x64', 'amd64'],
@@ -42,8 +42,7 @@ export const isBurstable = (size: string) => size.startsWith('Standard_B');
 export class CatalogReader {
   readonly #api: Api;
   readonly #subscription: string;
-  readonly #sizes = new LookupCache<Sku[]>(KEPT_MS);
-  readonly #prices = new LookupCache<Prices>(KEPT_MS);
+  readonly #prices = new LookupCache<Prices>(PRICES_KEPT_MS);
 
   constructor(api: Api, subscription: string) {
     this.#api = api;
@@ -52,7 +51,7 @@ export class CatalogReader {
 
   async read(region: string): Promise<Catalog> {
     const [sizes, prices] = await Promise.all([
-      this.#sizes.get(region, () => this.#readSizes(region)),
+      this.#readSizes(region),
       this.#prices.get(region, () => this.#readPrices(region)).catch((error: ProviderError) => error),
     ]);
     const known = prices instanceof Map ? prices : undefined;

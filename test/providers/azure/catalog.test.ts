@@ -84,6 +84,15 @@ describe("Azure's prices", () => {
     expect(calls.filter(({ operation }) => operation === 'prices.list')).toHaveLength(2);
   });
 
+  it('are kept, while the sizes are read afresh', async () => {
+    const { provider, cloud, calls } = await startGroupRig(azure);
+    const fault = cloud.faults.add({ kind: 'retired-type' });
+    expect((await provider.offerings()).offerings).toEqual([]);
+    cloud.faults.clear(fault.id);
+    expect((await provider.offerings()).offerings).not.toEqual([]);
+    expect(calls.filter(({ operation }) => operation === 'prices.list')).toHaveLength(1);
+  });
+
   it('are asked for with no token, and named when they cannot be had', async () => {
     const { connect, running } = await startGroupRig(azure);
     const tokens = [];
