@@ -1,6 +1,6 @@
 // Promises 5 and 6: how much is bought.
 import { existsAt, hasRole, type Life, type Violation } from './evidence.js';
-import { LAG_MS, type Study } from './history.js';
+import { LAG_MS, marked, type Study } from './history.js';
 
 /** The pool's count, and then a single node twice. */
 const RETRIES = 2;
@@ -46,11 +46,16 @@ function isRefill({ ours }: Study, { group, launchedAt }: Life): boolean {
   return group !== undefined && ours.some((other) => other.group === group && other.lost && wentJustBefore(other));
 }
 
-export function* noRunaway({ ours, pools, restores, stormAt }: Study): Iterable<Violation> {
-  const doomed = ours.filter(
-    ({ pool, launchedAt, lost }) =>
-      !lost && (hasRole(pool, 'never-joins') || (hasRole(pool, 'bad-rollout') && launchedAt > stormAt)),
-  );
+export function* noRunaway(run: Study): Iterable<Violation> {
+  const { ours, pools, restores, stormAt } = run;
+  // A launch that the cloud refused on a repeat is given up at once, so its machine says nothing of joining.
+  const refused = new Set(marked(run, 'launch-failure').flatMap(({ object }) => run.machinesOf(object)));
+  const doomed = ours
+    .filter((life) => !refused.has(life))
+    .filter(
+      ({ pool, launchedAt, lost }) =>
+        !lost && (hasRole(pool, 'never-joins') || (hasRole(pool, 'bad-rollout') && launchedAt > stormAt)),
+    );
   for (const { id, pool, launchedAt: at } of doomed) {
     const kin = doomed.filter((other) => other.pool === pool && other.launchedAt <= at);
     // A restore drops the status, and with it the count of failures.
