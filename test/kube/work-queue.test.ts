@@ -129,7 +129,7 @@ test("an error's retryAfterMs is honoured, and a conflict is retried without a l
 
 test('a key that goes last waits for the others of its group, and for no other group', async () => {
   const options = { concurrency: 1, groupOf: (key) => key[0], goesLast: (key) => key.endsWith('-new') };
-  const { queue, started, run } = setUp((key) => void (key === 'a1-new' && queue.add('a5')), options);
+  const { queue, started, run } = setUp((key) => (key === 'a1-new' ? queue.add('a5') : undefined), options);
   for (const key of ['a1-new', 'a2-new', 'b1-new', 'a3', 'a4']) queue.add(key);
   void run();
   await turns(30);
