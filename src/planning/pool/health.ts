@@ -27,10 +27,12 @@ export function isOverdue(node: PlanNode, { policy, now }: Pick<PoolState, 'poli
 }
 
 /** UNKNOWN never has a verdict, nor has a node whose Node object alone has vanished. */
-export function repairVerdict(node: PlanNode, { policy, recoveredAt = 0 }: PoolState): Verdict | undefined {
+export function repairVerdict(node: PlanNode, { policy, market, recoveredAt = 0 }: PoolState): Verdict | undefined {
   if (!policy.repair || node.phase === 'UNKNOWN') return undefined;
   if (isPreempted(node)) return { cause: 'Preempted', detail: 'the cloud took the spot machine back', dueAt: 0 };
   if (!node.joined && !node.accepted) {
+    // The cloud's first list may yet show its machine.
+    if (market.closed?.transient) return undefined;
     const dueAt = node.createdAt + Math.max(policy.joinTimeoutMs, LEAST_ACCEPTANCE_MS);
     return { cause: 'LaunchFailed', detail: 'the cloud gave it no machine within joinTimeout', dueAt };
   }
