@@ -28,6 +28,8 @@ export async function record(rig: Rig, from: number, to: number) {
     ({ at, user, code, resource }) =>
       at >= from && at <= to && code < 300 && resource !== 'leases' && [OPERATOR_USER, 'kubelets'].includes(user),
   );
+  // The log has them as they ended, and a patch can end before the create that it followed.
+  writes.sort((a, b) => a.at - b.at);
   const objects = new Map<string, Json>();
   for (const kind of ['Fleet', 'NodePool', 'FleetNode', 'Node', 'Event'])
     for (const object of await rig.list(kind)) objects.set(`${kind.toLowerCase()}s/${object.metadata.name}`, object);
