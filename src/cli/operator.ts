@@ -12,8 +12,6 @@ export function addOperatorCommand(program: Command): void {
     const stop = stopSignal();
     // V8 sizes its heap by the machine's memory, and on a large node lets garbage grow to several times what is live.
     setFlagsFromString('--optimize-for-size');
-    // Its young space is then so small that waiting for helper threads costs more than they save.
-    setFlagsFromString('--no-parallel-scavenge');
     const { runOperator } = await import('../operator/operator.js');
     await runOperator(settings, VERSION, stop);
     // Work that outlasted the wind-down can no longer write, and must not keep the pod from ending.
