@@ -27,8 +27,8 @@ export function* planGrowth(snapshot: Snapshot, memory: Memory): Work<Round> {
 export function* planSavings(round: Round): Work<void> {
   const expected = new Set(round.expecting);
   const undo = round.survey.simulation.checkpoint();
-  const unneeded = yield* scaleDown(round);
+  const involved = yield* scaleDown(round);
   undo();
   for (const host of round.expecting) if (!expected.has(host)) round.expecting.delete(host);
-  yield* swapForCheaper(round, unneeded);
+  yield* swapForCheaper(round, involved);
 }

@@ -80,13 +80,13 @@ export class Round {
     return pods;
   }
 
-  /** Moves the host's pods to the given hosts if they surely fit there, and otherwise changes nothing. */
-  *vacate(host: Host, others: readonly Host[]): Work<boolean> {
+  /** Moves the host's pods to the given hosts if they surely fit there, and returns those that took them. */
+  *vacate(host: Host, others: readonly Host[]): Work<Host[] | undefined> {
     const { simulation } = this.survey;
     const undo = simulation.checkpoint();
     const receivers = yield* seatSurely(simulation, this.evacuate(host), others);
     if (!receivers) undo();
     for (const receiver of receivers ?? []) this.expecting.add(receiver);
-    return receivers !== undefined;
+    return receivers;
   }
 }

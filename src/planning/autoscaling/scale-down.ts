@@ -30,8 +30,8 @@ export function mayRepack(round: Round, pool: ScalingPool, members: readonly Mem
   return pool.policy.aggressive && !pool.repackGate && !changing && round.survey.now >= pausedUntil;
 }
 
-/** Returns the nodes that are not needed, whether or not their time has come. */
-export function* scaleDown(round: Round): Work<Set<Member>> {
+/** Returns the hosts that are not needed, whether or not their time has come, and those that will take their pods. */
+export function* scaleDown(round: Round): Work<Set<Host>> {
   const { members, hosts, now } = round.survey;
   const { predecessors, successors } = replacementsUnderWay(round);
   const unreliable = new Set(
@@ -47,6 +47,7 @@ export function* scaleDown(round: Round): Work<Set<Member>> {
   const receivers = hosts.filter((host) => host.open && !unreliable.has(host));
 
   const unneeded = new Set<Member>();
+  const involved = new Set<Host>();
   for (const [pool, own] of groupBy(members, (member) => member.pool)) {
     if (!pool || pool.frozen) continue;
     const standing = own.filter(
@@ -60,13 +61,19 @@ export function* scaleDown(round: Round): Work<Set<Member>> {
     let surplus = pool.size - pool.policy.min;
     for (const member of inOrder(candidates, pool, own, { repack, predecessors })) {
       if (surplus <= 0) break;
-      if (!(yield* release(round, member, pool, receivers, predecessors.get(member)))) continue;
+      const takers = round.expecting.has(member.host) ? undefined : yield* round.vacate(member.host, receivers);
+      if (!takers) continue;
+      const swapped = predecessors.get(member) === true;
+      const held = !swapped && member.machine.inspect().budget !== undefined;
+      release(round, member, pool, { swapped, held });
       unneeded.add(member);
+      // A PodDisruptionBudget may hold the pods for good, so no other node waits for them.
+      for (const host of [member.host, ...(held ? [] : takers)]) involved.add(host);
       surplus -= 1;
     }
     for (const member of own) if (!unneeded.has(member)) round.memory.calm.needed(member.machine, pool, now);
   }
-  return unneeded;
+  return involved;
 }
 
 /** Each node that has been bought a replacement, with whether all of that has started, and the replacements. */
@@ -134,25 +141,22 @@ function inOrder(
   return chosen;
 }
 
-/** Says whether the node is unneeded, and recommends its removal once it has been so for long enough. */
-function* release(
+/** Recommends the removal of a node once it has been unneeded for long enough. */
+function release(
   round: Round,
   member: Member,
   pool: ScalingPool,
-  receivers: readonly Host[],
-  swapped: boolean | undefined,
-): Work<boolean> {
-  const { machine, host } = member;
+  { swapped, held }: { swapped: boolean; held: boolean },
+): void {
+  const { machine } = member;
   const { now } = round.survey;
-  if (round.expecting.has(host) || !(yield* round.vacate(host, receivers))) return false;
   const dueAt = swapped ? now : round.memory.calm.unneeded(machine, pool, now);
   round.recheck(dueAt);
   const { releases } = round.recommendationFor(pool);
-  if (dueAt > now || releases.size >= MOST_CHANGES_PER_PLAN || (!swapped && machine.inspect().budget)) return true;
+  if (dueAt > now || held || releases.size >= MOST_CHANGES_PER_PLAN) return;
   const detail = swapped ? 'a cheaper node has taken its place' : 'its pods fit on other nodes';
   releases.set(
     machine.name,
     isEmpty(member) ? { cause: 'Empty', detail: 'no pod needs it' } : { cause: 'Repacked', detail },
   );
-  return true;
 }

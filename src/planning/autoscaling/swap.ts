@@ -4,7 +4,7 @@ import { HOUR } from '../../model/duration.js';
 import { firstFew } from '../../model/problem.js';
 import { formatMoney } from '../../model/quantity.js';
 import { FULL_EFFORT } from '../packing/pack.js';
-import { free } from '../scheduling/host.js';
+import { free, type Host } from '../scheduling/host.js';
 import { addDemand, type Demand } from '../scheduling/shape.js';
 import type { Work } from '../work.js';
 import type { Offer, Shop } from './offers.js';
@@ -27,15 +27,18 @@ interface Swap {
   after: number;
 }
 
-/** A Fleet makes one swap at a time, and only while nothing else in its autoscaled pools moves. */
-export function* swapForCheaper(round: Round, unneeded: ReadonlySet<Member>): Work<void> {
+/**
+ * A Fleet makes one swap at a time, and only while nothing else in its autoscaled pools moves. Hosts that a coming
+ * removal involves are left out, since that saves money without a launch.
+ */
+export function* swapForCheaper(round: Round, involved: ReadonlySet<Host>): Work<void> {
   const byPool = groupBy(round.survey.members, ({ pool }) => pool);
   for (const pools of groupBy(round.pools, ({ fleet }) => fleet).values()) {
     if (!pools.some(({ policy }) => policy.aggressive)) continue;
     round.recheck(round.survey.now + LOOK_AGAIN_MS);
     if (!pools.every((pool) => isStill(round, pool, byPool.get(pool) ?? []))) continue;
     const steady = pools.flatMap((pool) => steadyNodes(round, pool, byPool.get(pool) ?? []));
-    const candidates = steady.filter((member) => !unneeded.has(member));
+    const candidates = steady.filter(({ host }) => !involved.has(host));
     if (candidates.length === 0) continue;
 
     const shop = yield* round.shop();

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../../src/model/duration.js';
+import { NO_LOAD } from '../../../src/planning/pool/types.js';
 import { avoiding, HOSTNAME, requesting, spreading } from '../../support/workloads.js';
 import { ZONE } from '../fixtures.js';
 import { inZones, ordersOf, type PoolSetting, releasesOf, SIZES, type, World } from './world.js';
@@ -110,6 +111,22 @@ describe('a node with pods', () => {
     const candidates = [SMALL, type('big', 8, 16, 2.5)];
     const world = withNodes({ ...AGGRESSIVE, candidates }, ['1500m', '1500m', '1500m', '1500m']).run(60);
     expect([world.types, world.pending]).toEqual([['big'], []]);
+  });
+
+  test("is not swapped while it is about to take another node's pods", () => {
+    const world = withNodes({ ...AGGRESSIVE, candidates: [SMALL] }, []);
+    world.add('web', 8, requesting('800m')).run(30).remove('web', 4);
+    const before = world.changes.length;
+    // The nodes have been steady for a minute longer than any has been known to be unneeded.
+    world.now += MINUTE;
+    expect(world.run(30).changes.slice(before)).toEqual(Array(2).fill(expect.stringContaining('removed')));
+  });
+
+  test('is swapped although it has room for pods that a budget keeps where they are', () => {
+    const world = withNodes(AGGRESSIVE, ['200m', '500m'], LARGE);
+    const [held, other] = world.machines;
+    held.inspect = () => ({ ...NO_LOAD, budget: { reason: 'BudgetExhausted', message: '' } });
+    expect(world.run(30).changes.slice(2, 4)).toEqual([expect.stringContaining('launched'), `removed ${other.name}`]);
   });
 
   test('stays until its cheaper successor has started', () => {
