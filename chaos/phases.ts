@@ -160,6 +160,10 @@ async function followAdvice(world: World, { pools, fleetNodes, machines }: Snaps
 /** Watches the operator do nothing, through a restart such as an upgrade brings. */
 export async function rest(world: World): Promise<void> {
   const { operators, record } = world;
+  // A set-aside outlasts the fault that caused it, and leaves the Fleet's status when it lapses.
+  await until(world, 0, 'after the faults stopped', ({ fleets }) =>
+    fleets.filter(({ status }) => status.setAside).map(({ metadata }) => `${metadata.name}: an offering is set aside`),
+  );
   await sleep(QUIET_MS);
   const leader = await operators.leader();
   const metrics = await fetch(`http://127.0.0.1:${await leader.started()}/metrics`);

@@ -85,7 +85,12 @@ export async function runSeed({ seed, faults, clouds, lease, broken, keep }: Run
   if (first && !broken) {
     const bears = ({ at, text, general }: Line) =>
       at <= first.at + 1000 && (general || first.about.some((name) => text.includes(name)));
-    report.push('What led to the first:', ...lines.filter(bears).slice(-LINES_SHOWN).map(print));
+    // The findings come last, where a log that is cut short still has them.
+    report.unshift(
+      'What led to the first finding:',
+      ...lines.filter(bears).slice(-LINES_SHOWN).map(print),
+      'Findings:',
+    );
   }
   if (keep || (first && !broken)) {
     writeFileSync(join(dir, 'timeline.txt'), lines.map(print).join('\n'));
