@@ -1,10 +1,13 @@
+import { backoffMs } from '../kube/timing.js';
 import { MINUTE, SECOND } from '../model/duration.js';
 import { type Catalog, placementKey } from '../model/offering.js';
 import { messageOf } from '../model/problem.js';
 import { Repeater } from './repeater.js';
 
 const REFRESH_MS = 30 * MINUTE;
-const PRICE_RETRY_MS = MINUTE;
+const PRICE_RETRY = { firstMs: SECOND, maxMs: MINUTE };
+/** What is bought without prices may be far from the cheapest, and stays. So the first catalog waits this long for them. */
+const FIRST_PRICES_MS = 5 * SECOND;
 const FIRST_DOUBT_MS = 15 * SECOND;
 
 /** A catalog that is refreshed in the background. When a refresh fails, the last offerings and prices stay. */
@@ -16,17 +19,21 @@ export class CatalogCache {
   usedAt = Date.now();
   readonly #stop = new AbortController();
   readonly #repeater: Repeater;
+  #priceFailures = 0;
   #doubted = false;
   #doubtMs = FIRST_DOUBT_MS;
 
   constructor(read: () => Promise<Catalog>, onChange: () => void, signal: AbortSignal) {
     this.#repeater = new Repeater(AbortSignal.any([signal, this.#stop.signal]), async () => {
       try {
-        this.catalog = withLastPrices(await read(), this.catalog);
+        const latest = await read();
+        const awaitsPrices = latest.priceProblem && !this.catalog && Date.now() < this.askedAt + FIRST_PRICES_MS;
+        if (!awaitsPrices) this.catalog = withLastPrices(latest, this.catalog);
+        this.#priceFailures = latest.priceProblem ? this.#priceFailures + 1 : 0;
         this.error = undefined;
         this.#doubtMs = this.#doubted ? Math.min(2 * this.#doubtMs, REFRESH_MS) : FIRST_DOUBT_MS;
         this.#doubted = false;
-        return this.catalog.priceProblem ? PRICE_RETRY_MS : REFRESH_MS;
+        return latest.priceProblem ? backoffMs(this.#priceFailures, PRICE_RETRY) : REFRESH_MS;
       } catch (error) {
         if (this.catalog) this.catalog = { ...this.catalog, priceProblem: messageOf(error) };
         else this.error = error;
