@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Json } from '../test/support/raw-api.js';
 import { condition, hasRole, isReady, mark } from './checker/evidence.js';
 import type { Finding } from './checker/promises.js';
-import { amiss, type Snapshot } from './checker/settled.js';
+import { aftermath, amiss, type Snapshot } from './checker/settled.js';
 import { DOOMED_FLEET, DOOMED_REPAIR, doomedFleetOn, fleetOn, workloadOn } from './manifests.js';
 import type { Random } from './random.js';
 import { addStrangers } from './strangers.js';
@@ -160,10 +160,7 @@ async function followAdvice(world: World, { pools, fleetNodes, machines }: Snaps
 /** Watches the operator do nothing, through a restart such as an upgrade brings. */
 export async function rest(world: World): Promise<void> {
   const { operators, record } = world;
-  // A set-aside outlasts the fault that caused it, and leaves the Fleet's status when it lapses.
-  await until(world, 0, 'after the faults stopped', ({ fleets }) =>
-    fleets.filter(({ status }) => status.setAside).map(({ metadata }) => `${metadata.name}: an offering is set aside`),
-  );
+  await until(world, 0, 'after the faults stopped', ({ fleets }) => fleets.flatMap(aftermath));
   await sleep(QUIET_MS);
   const leader = await operators.leader();
   const metrics = await fetch(`http://127.0.0.1:${await leader.started()}/metrics`);

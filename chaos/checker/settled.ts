@@ -102,3 +102,14 @@ function amissIn({ manifest, revisedAt }: Snapshot['wanted'][number], snapshot: 
   ];
   return musts.flatMap(([holds, otherwise]) => (holds ? [] : [otherwise]));
 }
+
+/** What outlasts the fault that caused it. Its end is news, so the Fleet's status is not at rest before then. */
+export function aftermath(fleet: Json): string[] {
+  const { setAside, clusters = [] } = fleet.status;
+  const signs: [boolean, string][] = [
+    [setAside !== undefined, 'an offering is set aside'],
+    [condition(fleet, 'Priced')?.status !== 'True', 'its prices have not been read again'],
+    [clusters.some(({ operation }: Json) => operation), 'an operation of the cloud is under way'],
+  ];
+  return signs.flatMap(([shows, what]) => (shows ? [`${nameOf(fleet)}: ${what}`] : []));
+}
