@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { BREAKS } from '../../chaos/breaks.js';
 import type { Evidence, Life, Write } from '../../chaos/checker/evidence.js';
 import { check } from '../../chaos/checker/promises.js';
-import { amiss } from '../../chaos/checker/settled.js';
+import { aftermath, amiss } from '../../chaos/checker/settled.js';
 
 const READY = { conditions: [{ type: 'Ready', status: 'True' }] };
 const base64 = (text: string) => Buffer.from(text).toString('base64');
@@ -204,6 +204,16 @@ describe('amiss', () => {
   ])('row %#', (change, first) => {
     expect(amiss({ ...settled(), ...change })[0]).toBe(first);
   });
+});
+
+it.each([
+  [{}, []],
+  [{ setAside: [{ provider: 'aws' }] }, ['prod: an offering is set aside']],
+  [{ conditions: [{ type: 'Priced', status: 'False' }] }, ['prod: its prices have not been read again']],
+  [{ clusters: [{}, { operation: {} }] }, ['prod: an operation of the cloud is under way']],
+])('the aftermath of faults, row %#', (change, expected) => {
+  const status = { conditions: [{ type: 'Priced', status: 'True' }], clusters: [{}], ...change };
+  expect(aftermath({ metadata: { name: 'prod' }, status })).toEqual(expected);
 });
 
 it('every deliberate break still finds the code that it alters', () => {
