@@ -73,8 +73,8 @@ export class Ledger {
     return true;
   }
 
-  /** What it was ordered under. Undefined for an earlier process's order. */
-  termsOf(name: string): string | undefined {
+  /** The terms of its order. Undefined for an earlier process's order. */
+  orderedUnder(name: string): string | undefined {
     return this.#orders.get(name)?.terms;
   }
 

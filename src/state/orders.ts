@@ -26,7 +26,7 @@ export function whyCalledOff(state: State, fleetNodes: readonly FleetNode[], now
   const pool = spec && cluster.pools.get(spec.pool);
   if (!spec || !fleet || !(fleet.spec.limits ?? pool?.spec.limits)) return undefined;
   const terms = termsOf(state, spec);
-  const isCurrent = ({ metadata }: FleetNode) => ledger.termsOf(metadata.name) === terms;
+  const isCurrent = ({ metadata }: FleetNode) => ledger.orderedUnder(metadata.name) === terms;
   if (cleared.get(spec) === terms || fleetNodes.every(isCurrent)) return undefined;
 
   const view = viewFleet(state, fleet, now);

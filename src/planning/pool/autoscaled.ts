@@ -3,7 +3,7 @@ import { LABELS } from '../../crds/names.js';
 import { byRanks } from '../../model/collections.js';
 import { placementKey } from '../../model/offering.js';
 import { spend, withinLimits } from '../limits.js';
-import type { Caution } from './runaway.js';
+import { type Caution, onTrial } from './runaway.js';
 import { type Doomed, type Triage, triage } from './triage.js';
 import {
   type Launch,
@@ -68,19 +68,15 @@ export function planOrders(
   if (!scaling?.orders.length || caution.hold) return { launches, postponed };
 
   const onOffer = new Map(market.candidates.map((candidate) => [placementKey(candidate.offering), candidate]));
-  const booting = sorted.keep.filter((node) => !node.joined);
-  let unanswered = booting.some((node) => !node.accepted);
+  const room = caution.oneAtATime ? 1 - onTrial(sorted) : most;
+  let unanswered = sorted.keep.some((node) => !node.joined && !node.accepted);
   let allowances = before.reduce((left, { candidate }) => spend(left, candidate.usage), [...state.allowances]);
   let size = state.desired;
   for (const order of scaling.orders) {
     const candidate = onOffer.get(placementKey(order.candidate.offering));
     const max = scaling.max + (order.replaces.length > 0 ? policy.maxSurge : 0);
     if (!candidate || size >= max || !withinLimits(allowances, candidate.usage)) continue;
-    const waits =
-      launches.length >= most ||
-      (caution.oneAtATime && booting.length + launches.length > 0) ||
-      (candidate.untried && unanswered);
-    if (waits) postponed.push(order);
+    if (launches.length >= room || (candidate.untried && unanswered)) postponed.push(order);
     else launches.push({ candidate, order });
     // One launch finds out whether an offering is back, before the rest are committed to it.
     unanswered ||= candidate.untried === true;

@@ -3,7 +3,7 @@ import { byRanks, least } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { type Allowance, describePassedLimit, spend, withinLimits } from '../limits.js';
 import { likeForLike, withoutSuccessor } from './autoscaled.js';
-import type { Caution } from './runaway.js';
+import { type Caution, onTrial } from './runaway.js';
 import { Spread } from './spread.js';
 import type { Doomed, Triage } from './triage.js';
 import type { Launch, PlanNode, PoolState } from './types.js';
@@ -48,14 +48,6 @@ export function planLaunches(state: PoolState, sorted: Triage, caution: Caution)
     spread.add(candidate.labels, 1);
   }
   return { launches };
-}
-
-/** New nodes that have not joined. One that was given up counts until it is gone, as its launch may be under way. */
-function onTrial({ keep, scrap, leaving }: Triage): number {
-  const givenUp = [...scrap.map(({ node }) => node), ...leaving].filter(
-    ({ launchFailure, outdated, phase }) => !launchFailure && !outdated && phase !== 'UNKNOWN',
-  );
-  return [...keep, ...givenUp].filter((node) => !node.joined).length;
 }
 
 /** How many more machines may exist. Repair has one slot of its own. */

@@ -45,6 +45,14 @@ export function caution(state: PoolState, sorted: Triage): Caution {
   return { joinFailures, oneAtATime: true, hold, holdUntil };
 }
 
+/** New nodes that have not joined. One that was given up counts until it is gone, as its launch may be under way. */
+export function onTrial({ keep, scrap, leaving }: Triage): number {
+  const givenUp = [...scrap.map(({ node }) => node), ...leaving].filter(
+    ({ launchFailure, outdated, phase }) => !launchFailure && !outdated && phase !== 'UNKNOWN',
+  );
+  return [...keep, ...givenUp].filter((node) => !node.joined).length;
+}
+
 /** A machine that shuts itself down as it boots looks the same as one that the cloud took back. */
 const failedToJoin = ({ cause, node }: Doomed) =>
   cause === 'NeverJoined' || (cause === 'Preempted' && !node.joined && !node.outdated && !node.deleting);

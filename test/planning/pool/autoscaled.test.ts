@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
+import { DAY } from '../../../src/model/duration.js';
 import { autoscaledSize } from '../../../src/planning/pool/autoscaled.js';
 import { planPool } from '../../../src/planning/pool/plan.js';
 import type { Order, PlanNode, Scaling } from '../../../src/planning/pool/types.js';
-import { LARGE, outdated, poolState, problem, ready, type Setting, several, SMALL } from './fixtures.js';
+import { NOW } from '../fixtures.js';
+import { booting, LARGE, outdated, poolState, problem, ready, type Setting, several, SMALL } from './fixtures.js';
 
 const order = (candidate = SMALL): Order => ({
   candidate,
@@ -35,6 +37,15 @@ test('an offering that failed lately is tried with one launch, and the other ord
   const market = { candidates: [{ ...SMALL, untried: true }] };
   const { launches, postponed } = planned([], { orders: [order(), order(), order()] }, { market });
   expect([launches.length, postponed.length]).toEqual([1, 2]);
+});
+
+test('after a failed join, orders wait while a launch that was given up may still be under way', () => {
+  const joinFailures = { count: 1, lastAt: NOW - 2 * DAY, node: 'n0' };
+  const launches = (fields = {}) => {
+    const unanswered = booting('new', { createdAt: NOW - DAY, accepted: false, phase: 'PROVISIONING', ...fields });
+    return planned([unanswered], { orders: [order(), order()] }, { joinFailures }).launches.length;
+  };
+  expect([launches(), launches({ launchFailure: 'sold out' })]).toEqual([0, 1]);
 });
 
 test('the pool grows to min, and a lowered max drains the surplus', () => {
