@@ -160,7 +160,7 @@ export function desiredCount({ spec, status }: NodePool, fleetNodes: readonly Fl
   const staying = fleetNodes.filter((fleetNode) => !markOf(fleetNode, 'retiring') && markOf(fleetNode, 'joinedAt'));
   const names = new Set(staying.map(({ metadata }) => metadata.name));
   // A replacement is no growth, even when the node that it was for is kept after all.
-  const isSurge = (fleetNode: FleetNode) => replacedBy(markOf(fleetNode, 'replaces'))?.some((name) => names.has(name));
+  const isSurge = (fleetNode: FleetNode) => replacedBy(markOf(fleetNode, 'replaces')).some((name) => names.has(name));
   return Math.max(status?.desired ?? 0, staying.filter((fleetNode) => !isSurge(fleetNode)).length);
 }
 

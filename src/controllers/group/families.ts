@@ -4,7 +4,7 @@ import type { FleetNode } from '../../crds/fleetnode.js';
 import { byRanks, groupBy } from '../../model/collections.js';
 import type { Group } from '../../model/group.js';
 import type { Instance } from '../../model/instance.js';
-import { markOf } from '../../model/marks.js';
+import { markOf, replacedBy } from '../../model/marks.js';
 import type { Problem } from '../../model/problem.js';
 import { TAGS, tagValue } from '../../model/tags.js';
 import { familyOf, nodeSettings } from '../../planning/group/identity.js';
@@ -56,6 +56,7 @@ export function viewFamilies(site: Site, now: number): FamilyView[] {
   return [...new Set([...claims.keys(), ...kin.keys()])].map((key) => {
     const [fleetNodes = [], own = []] = [claims.get(key), kin.get(key)];
     const waiting = fleetNodes.filter((each) => !isWithdrawn(each));
+    const replaced = new Set(waiting.flatMap((each) => replacedBy(markOf(each, 'replaces'))));
     const poolTag = own[0]?.tags[TAGS.pool] ?? tagValue(fleetNodes[0]?.spec.pool ?? '');
     const pool = cluster.pools.byIndex('fleet', fleet).find(({ metadata }) => tagValue(metadata.name) === poolTag);
     const fleetSpec = cluster.fleets.get(fleet)?.spec;
@@ -65,7 +66,7 @@ export function viewFamilies(site: Site, now: number): FamilyView[] {
       pool: fleetNodes[0]?.spec.pool ?? pool?.metadata.name,
       model: waiting.at(-1),
       rules: groups.rules,
-      rosters: own.map((group) => rosterOf(site, group, members.get(group.name) ?? [], now)),
+      rosters: own.map((group) => rosterOf(site, group, members.get(group.name) ?? [], replaced, now)),
       waiting: namesOf(waiting),
       withdrawn: namesOf(fleetNodes.filter(isWithdrawn)),
       mayHideMembers: !pool || unclaimedNodes(context, pool).length > 0,
@@ -74,9 +75,17 @@ export function viewFamilies(site: Site, now: number): FamilyView[] {
   });
 }
 
-function rosterOf(site: Site, group: Group, members: readonly Instance[], now: number): Roster {
+function rosterOf(
+  site: Site,
+  group: Group,
+  members: readonly Instance[],
+  replaced: ReadonlySet<string>,
+  now: number,
+): Roster {
   const { cluster, settings } = site.context;
-  const seats = cluster.fleetNodes.byIndex('group', group.name).map((fleetNode) => seatOf(site, fleetNode, now));
+  const seats = cluster.fleetNodes
+    .byIndex('group', group.name)
+    .map((fleetNode) => seatOf(site, fleetNode, replaced, now));
   const seated = new Set(seats.map(({ id }) => id));
   return {
     group,
@@ -89,7 +98,12 @@ function rosterOf(site: Site, group: Group, members: readonly Instance[], now: n
   };
 }
 
-function seatOf({ context: { cluster }, account, groups }: Site, fleetNode: FleetNode, now: number): Seat {
+function seatOf(
+  { context: { cluster }, account, groups }: Site,
+  fleetNode: FleetNode,
+  replaced: ReadonlySet<string>,
+  now: number,
+): Seat {
   const { name, deletionTimestamp } = fleetNode.metadata;
   const id = markOf(fleetNode, 'instanceId') ?? '';
   // A node that retires only because it is missing was meant to stay.
@@ -99,6 +113,7 @@ function seatOf({ context: { cluster }, account, groups }: Site, fleetNode: Flee
     id,
     gone: account.inventory.get(id) === 'gone',
     stage: isGoing ? (groups.notes.removal(name, now) ?? 'deleted') : kept,
+    replaced: replaced.has(name),
     get idle() {
       return isIdle(cluster, fleetNode);
     },

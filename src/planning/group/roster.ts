@@ -41,7 +41,8 @@ export function tally(roster: Roster, { removal }: Family['rules']): Tally {
     drained: live.filter(({ id }) => seats.get(id)?.stage === 'drained'),
     missed: removal === 'by-count' && lostOne && staying < live.length,
     shrinksByCount:
-      removal === 'by-count' && roster.seats.some(({ id, stage }) => stage !== 'staying' && liveIds.has(id)),
+      removal === 'by-count' &&
+      roster.seats.some(({ id, stage, replaced }) => (stage !== 'staying' || replaced) && liveIds.has(id)),
   };
 }
 

@@ -9,6 +9,8 @@ export interface Seat {
   gone: boolean;
   /** `drained`: it may be removed now. `removing`: the cloud has accepted that. */
   stage: 'staying' | 'retiring' | 'deleted' | 'drained' | 'removing';
+  /** A FleetNode that waits was ordered in its place. That may show before its own stage does. */
+  replaced?: boolean;
   /** It has no pod to evict. */
   idle: boolean;
   /** Its drain has only terminating pods left, within their grace periods. The cloud may count it as empty. */

@@ -107,6 +107,6 @@ describe.concurrent('a group that shrinks by count', () => {
     sandbox.fault({ kind: 'own-victim', namePrefix: run.namePrefix }, context);
     sandbox.cloud.stop(stopped.id);
     expect(await run.replaced([stopped], 2)).toContain(working);
-    expect([run.launched().length, run.undrained()]).toEqual([3, []]);
+    expect([run.sizes(), run.undrained()]).toEqual([['create 2', 'create 1', 'resize 1'], []]);
   });
 });

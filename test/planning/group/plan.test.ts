@@ -171,6 +171,12 @@ describe('removal by count', () => {
     },
   );
 
+  it('keeps a replacement out of the group of its predecessor, though that is not marked yet', () => {
+    const seats = [seatOf('m0', { replaced: true }), seatOf('m1')];
+    expect(steps([rosterOf(staying(2), {}, { seats })], { rules, waiting: ['a'] })).toEqual(['create 1']);
+    expect(steps([rosterOf(staying(2))], { rules, waiting: ['a'] })).toEqual(['grow g1 to 3']);
+  });
+
   it.each(['staying', 'retiring'] as const)('waits while a shielded node that is %s has no pods', (stage) => {
     const beside = (idle) => {
       const seats = [
