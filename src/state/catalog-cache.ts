@@ -12,13 +12,14 @@ const FIRST_DOUBT_MS = 15 * SECOND;
 
 /** A catalog that is refreshed in the background. When a refresh fails, the last offerings and prices stay. */
 export class CatalogCache {
-  catalog: Catalog | undefined;
   /** Why there is no catalog, once a read has failed. */
   error: unknown;
   readonly askedAt = Date.now();
   usedAt = Date.now();
   readonly #stop = new AbortController();
   readonly #repeater: Repeater;
+  #latest: Catalog | undefined;
+  #awaitsPrices = false;
   #priceFailures = 0;
   #doubted = false;
   #doubtMs = FIRST_DOUBT_MS;
@@ -27,15 +28,16 @@ export class CatalogCache {
     this.#repeater = new Repeater(AbortSignal.any([signal, this.#stop.signal]), async () => {
       try {
         const latest = await read();
-        const awaitsPrices = latest.priceProblem && !this.catalog && Date.now() < this.askedAt + FIRST_PRICES_MS;
-        if (!awaitsPrices) this.catalog = withLastPrices(latest, this.catalog);
+        if (!lacksPrices(latest)) this.#awaitsPrices = false;
+        else if (!this.#latest) this.#awaitPrices(onChange);
+        this.#latest = withLastPrices(latest, this.#latest);
         this.#priceFailures = latest.priceProblem ? this.#priceFailures + 1 : 0;
         this.error = undefined;
         this.#doubtMs = this.#doubted ? Math.min(2 * this.#doubtMs, REFRESH_MS) : FIRST_DOUBT_MS;
         this.#doubted = false;
         return latest.priceProblem ? backoffMs(this.#priceFailures, PRICE_RETRY) : REFRESH_MS;
       } catch (error) {
-        if (this.catalog) this.catalog = { ...this.catalog, priceProblem: messageOf(error) };
+        if (this.#latest) this.#latest = { ...this.#latest, priceProblem: messageOf(error) };
         else this.error = error;
         throw error;
       } finally {
@@ -43,6 +45,10 @@ export class CatalogCache {
       }
     });
     this.#repeater.within(0);
+  }
+
+  get catalog(): Catalog | undefined {
+    return this.#awaitsPrices ? undefined : this.#latest;
   }
 
   /** It lacks what a pool needs, perhaps only for a moment. It is read again soon, and ever less so while that lasts. */
@@ -54,7 +60,18 @@ export class CatalogCache {
   close(): void {
     this.#stop.abort();
   }
+
+  #awaitPrices(onGiveUp: () => void): void {
+    this.#awaitsPrices = true;
+    setTimeout(() => {
+      this.#awaitsPrices = false;
+      onGiveUp();
+    }, FIRST_PRICES_MS).unref();
+  }
 }
+
+const lacksPrices = ({ priceProblem, offerings }: Catalog) =>
+  priceProblem !== undefined && offerings.some(({ price }) => !price);
 
 function withLastPrices(latest: Catalog, last: Catalog | undefined): Catalog {
   if (!latest.priceProblem || !last) return latest;
