@@ -56,7 +56,7 @@ test.concurrent.for(SEEDS)('every pod is bound and no node stays empty, with see
 test('launches that do not help their pod back off and stop', async () => {
   const web = autoscaled(sandbox, scenario(sandbox, 'futile'));
   // No driver runs on these nodes, so they never get the label that it would set.
-  await web.apply({ autoscaling: { max: 20 }, repair: { joinTimeout: '8s' } });
+  await web.apply({ autoscaling: { max: 20 }, repair: { joinTimeout: '15s' } });
   await web.run(1, '1', { nodeSelector: { [CSI.location]: 'fsn1' } });
   await web.told('LaunchesStopped', /3 rounds of launches did not help this pod .*lacks a label that the pod selects/);
   await web.planned();
