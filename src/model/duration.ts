@@ -18,3 +18,6 @@ export function parseDuration(duration: string): number {
 export function timestamp(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }
+
+/** The time as Kubernetes keeps it, to compare with a `creationTimestamp`. */
+export const toTheSecond = (time: number) => Math.floor(time / SECOND) * SECOND;

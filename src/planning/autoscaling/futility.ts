@@ -1,6 +1,6 @@
 // Notices when the model is wrong about a pod, so that it neither waits for ever nor is bought for again and again.
 import { byRanks } from '../../model/collections.js';
-import { MINUTE, SECOND, timestamp } from '../../model/duration.js';
+import { MINUTE, SECOND, timestamp, toTheSecond } from '../../model/duration.js';
 import type { Pod } from '../../model/kubernetes.js';
 import { plural, type Problem } from '../../model/problem.js';
 import { reachesVolumes, room, workloadOf } from '../scheduling/host.js';
@@ -43,7 +43,7 @@ export class Futility {
       const known = before.get(shape.id);
       const count = running.get(shape) ?? 0;
       const stands = known && !edited && count <= known.running;
-      const fresh = { refused: false, rounds: 0, countedUntil: known ? now : 0 };
+      const fresh = { refused: false, rounds: 0, countedUntil: known ? toTheSecond(now) : 0 };
       this.#cases.set(shape.id, { ...(stands ? known : fresh), running: count });
     }
   }

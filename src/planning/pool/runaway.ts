@@ -1,5 +1,5 @@
 // Keeps a template that does not work from being bought again and again.
-import { SECOND, timestamp } from '../../model/duration.js';
+import { SECOND, timestamp, toTheSecond } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
 import { isOverdue } from './health.js';
 import type { Doomed, Triage } from './triage.js';
@@ -62,7 +62,7 @@ function countJoinFailures(
   { joinFailures, nodes, now, policy }: PoolState,
   { scrap, keep, leaving }: Triage,
 ): JoinFailureCount | undefined {
-  const launchedSince = (createdAt: number) => createdAt >= Math.floor((joinFailures?.lastAt ?? 0) / SECOND) * SECOND;
+  const launchedSince = (createdAt: number) => createdAt >= toTheSecond(joinFailures?.lastAt ?? 0);
   // With repair off such a node is kept, but it halts a rollout all the same.
   const overdue = policy.repair
     ? []

@@ -289,6 +289,7 @@ describe('when the model is wrong', () => {
       expect.stringMatching(/^LaunchesStopped: .*the scheduler does not bind it/),
     ]);
     world.edition = '2';
+    world.now += 500;
     wait(120);
     expect(world.machines).toHaveLength(6);
   });

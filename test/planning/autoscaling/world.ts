@@ -146,7 +146,7 @@ export class World {
       usage: candidate.usage,
       price: candidate.usage.hourlyCost,
       blueprint: this.#blueprint(pool, candidate),
-      createdAt: this.now,
+      createdAt: this.now - (this.now % 1000),
       joinTimeoutMs: policyOf(this.pools[pool], 0).joinTimeoutMs,
       node: undefined as kubernetes.Node | undefined,
       joinedAt: undefined,
