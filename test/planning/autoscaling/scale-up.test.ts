@@ -289,8 +289,20 @@ describe('when the model is wrong', () => {
       expect.stringMatching(/^LaunchesStopped: .*the scheduler does not bind it/),
     ]);
     world.edition = '2';
-    world.now += 500;
     wait(120);
+    expect(world.machines).toHaveLength(6);
+  });
+
+  test('a launch in the same second as an edit counts as a round', () => {
+    const world = new World({ candidates: [MEDIUM], autoscaling: { scaleDown: { after: '1d' } } });
+    world.add('web', 1, requesting('1')).now += 500;
+    for (const edition of ['1', '2']) {
+      world.edition = edition;
+      for (let minute = 0; minute < 30; minute++, world.now += MINUTE) {
+        world.buy();
+        world.boot({ taints: [{ key: 'stranger', effect: 'NoSchedule' }] });
+      }
+    }
     expect(world.machines).toHaveLength(6);
   });
 });
