@@ -134,6 +134,10 @@ it('turns to the next cloud when one is sold out, and shows what is set aside', 
   await scenario(sandbox, 'multi-cloud').shows('Ready', { status: 'True' }, 'Fleet');
   sandbox.fault({ kind: 'sold-out', provider: 'hetzner' });
   await pool.apply({ replicas: 3 }, ALL);
+  expect(bought(await pool.settled(3))).toEqual(Array(3).fill('gcp e2-standard-2 on-demand'));
+  // A set-aside lapses within seconds, unless some pool keeps asking.
+  const constraints = { 'node.kubernetes.io/instance-type': ['cx23'] };
+  await scenario(sandbox, 'insistent').apply({ replicas: 1, template: { constraints } });
 
   // The example's Fleet shares the account, and does not permit hel1.
   const isCx23 = ({ instanceType }) => instanceType === 'cx23';
@@ -141,12 +145,13 @@ it('turns to the next cloud when one is sold out, and shows what is set aside', 
   await eventually(async () =>
     expect((await shown()).map(({ zone }) => zone).sort()).toEqual(['fsn1-dc14', 'nbg1-dc3']),
   );
-  const text = stdoutOf(await sandbox.nodefleet('offerings', 'multi-cloud'));
-  expect(text).toMatch(/^hetzner +cx23 +fsn1-dc14 +on-demand +amd64 +2 +4Gi +- +0.00864 +SoldOut$/m);
-  expect(text).toMatch(/^hetzner +cax11 +fsn1-dc14 .* 0.00972$/m);
-  expect(text).toMatch(/^hetzner cx23 on-demand in fsn1-dc14 +\S+Z +SoldOut: Hetzner: .*resource_unavailable/m);
-  expect(text).toMatch(/^30 of \d+ offerings; --limit 0/m);
-  expect(bought(await pool.settled(3))).toEqual(Array(3).fill('gcp e2-standard-2 on-demand'));
+  await eventually(async () => {
+    const text = stdoutOf(await sandbox.nodefleet('offerings', 'multi-cloud'));
+    expect(text).toMatch(/^hetzner +cx23 +fsn1-dc14 +on-demand +amd64 +2 +4Gi +- +0.00864 +SoldOut$/m);
+    expect(text).toMatch(/^hetzner +cax11 +fsn1-dc14 .* 0.00972$/m);
+    expect(text).toMatch(/^hetzner cx23 on-demand in fsn1-dc14 +\S+Z +SoldOut: Hetzner: .*resource_unavailable/m);
+    expect(text).toMatch(/^30 of \d+ offerings; --limit 0/m);
+  });
 });
 
 it('turns past two sold-out clouds for a pending pod', async () => {
