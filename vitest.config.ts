@@ -9,10 +9,15 @@ const withSandbox = {
   hookTimeout: 180_000,
 };
 
-// The files that take over a minute each. They run apart, so that `npm test` stays under ten minutes on two cores.
-const LONG = ['pools/crashes', 'pools/rollout-workload', 'groups/faults', 'deploy/chart', 'placement/clouds'].map(
-  (name) => `test/e2e/${name}.test.ts`,
-);
+// The slowest files. They run apart, so that `npm test` stays well under ten minutes on two cores.
+const LONG = [
+  'pools/crashes',
+  'pools/rollout-workload',
+  'groups/faults',
+  'deploy/chart',
+  'placement/clouds',
+  'autoscaling/oracle',
+].map((name) => `test/e2e/${name}.test.ts`);
 
 export default defineConfig({
   test: {
