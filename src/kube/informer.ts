@@ -5,7 +5,12 @@ import { isNewer, keyOf, parseObject, type KubeObject, type Resource } from './r
 import { Store, type Indexes } from './store.js';
 
 const identity = z.object({
-  metadata: z.object({ name: z.string(), namespace: z.string().optional(), resourceVersion: z.string() }),
+  metadata: z.object({
+    name: z.string(),
+    namespace: z.string().optional(),
+    uid: z.string().default(''),
+    resourceVersion: z.string(),
+  }),
 });
 
 export interface InformerOptions<T, Index extends string> extends ListWatchOptions {
@@ -16,7 +21,7 @@ export interface InformerOptions<T, Index extends string> extends ListWatchOptio
 export type ChangeHandler<T> = (current: T | undefined, previous: T | undefined) => void;
 
 /** What a writer needs of an informer, whatever its indexes. */
-export type ObjectCache<T extends KubeObject> = Pick<Informer<T>, 'get' | 'observe'>;
+export type ObjectCache<T extends KubeObject> = Pick<Informer<T>, 'get' | 'observe' | 'observeDeletion'>;
 
 type Change<T> = Parameters<ChangeHandler<T>>;
 
@@ -30,6 +35,8 @@ export class Informer<T extends KubeObject, Index extends string = never> {
   readonly #unreadable = new Set<string>();
   /** Answers to our own writes that the watch has not reached yet. */
   readonly #ahead = new Map<string, T>();
+  /** Uids of what we have deleted, until the watch says so too. */
+  readonly #deleted = new Set<string>();
   readonly #awaitingSync: (() => void)[] = [];
 
   constructor(client: KubeClient, resource: Resource<T>, options: InformerOptions<T, Index>) {
@@ -103,8 +110,17 @@ export class Informer<T extends KubeObject, Index extends string = never> {
     this.#notify(this.#put(key, object));
   }
 
+  /** Hides an object that we have deleted at once. Another of the same name is left alone. */
+  observeDeletion({ metadata }: T): void {
+    const key = keyOf(metadata);
+    if (this.#store.get(key)?.metadata.uid !== metadata.uid) return;
+    this.#deleted.add(metadata.uid);
+    this.#notify(this.#put(key, undefined));
+  }
+
   #beginList(): ReturnType<Sink['beginList']> {
     const writtenBefore = new Set(this.#ahead.values());
+    const deletedBefore = [...this.#deleted];
     const listed = new Map<string, T | 'unreadable'>();
     return {
       add: (raw) => {
@@ -118,6 +134,7 @@ export class Informer<T extends KubeObject, Index extends string = never> {
             listed.set(key, written);
           else this.#ahead.delete(key);
         }
+        for (const uid of deletedBefore) this.#deleted.delete(uid);
         const keys = new Set([...this.#store.keys(), ...this.#unreadable, ...listed.keys()]);
         // Handlers run only after the whole list is in, so that none of them sees half of it.
         this.#notify([...keys].flatMap((key) => this.#put(key, listed.get(key))));
@@ -129,6 +146,7 @@ export class Informer<T extends KubeObject, Index extends string = never> {
   #applyEvent(raw: unknown, deleted: boolean): void {
     const { metadata } = identity.parse(raw);
     const key = keyOf(metadata);
+    if (deleted) this.#deleted.delete(metadata.uid);
     const written = this.#ahead.get(key);
     if (written && isNewer(written.metadata.resourceVersion, metadata.resourceVersion)) return;
     this.#ahead.delete(key);
@@ -160,6 +178,7 @@ export class Informer<T extends KubeObject, Index extends string = never> {
       this.#unreadable.add(key);
       return [];
     }
+    if (current && this.#deleted.has(current.metadata.uid)) return [];
     this.#unreadable.delete(key);
     const previous = this.#store.get(key);
     const sameObject = current?.metadata.uid === previous?.metadata.uid;

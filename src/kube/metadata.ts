@@ -36,6 +36,18 @@ export async function removeFinalizer<T extends KubeObject>(
   }
 }
 
+/** Deletes this very object, never a later one of its name. The cache shows the outcome at once. */
+export async function deleteObject<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+  informer: ObjectCache<T>,
+  object: T,
+): Promise<void> {
+  const kept = await client.delete(resource, object.metadata, { uid: object.metadata.uid });
+  if (kept) informer.observe(kept);
+  else informer.observeDeletion(object);
+}
+
 /** The resource version makes this a 409, which the work queue retries, if anyone has changed the object since. */
 async function setFinalizers<T extends KubeObject>(
   client: KubeClient,

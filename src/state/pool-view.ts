@@ -165,7 +165,10 @@ export function desiredCount({ spec, status }: NodePool, fleetNodes: readonly Fl
 }
 
 export function unclaimedNodes({ cluster }: State, { metadata }: NodePool): Node[] {
-  return cluster.nodes.byIndex('pool', metadata.name).filter((node) => !cluster.fleetNodes.get(ownerOf(node)));
+  // Someone's finalizer can keep a Node, and keep it Ready, for a while after its machine and FleetNode have gone.
+  return cluster.nodes
+    .byIndex('pool', metadata.name)
+    .filter((node) => !node.metadata.deletionTimestamp && !cluster.fleetNodes.get(ownerOf(node)));
 }
 
 /** A Ready Node of the pool that has no FleetNode is a machine that the cloud's list has not shown us yet. */

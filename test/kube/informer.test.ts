@@ -194,6 +194,33 @@ describe('read your writes', () => {
     expect(names()).toEqual([]);
   });
 
+  test('a deletion shows at once, and neither older events nor late answers undo it', async (t) => {
+    const { informer, list, changes, drain } = await start(t);
+    const watch = await list(5, [widget('a', 1)]);
+    informer.observeDeletion(widget('a', 1));
+    expect(informer.get('a')).toBeUndefined();
+    informer.observe(widget('a', 7));
+    watch.send('MODIFIED', widget('a', 8));
+    watch.send('DELETED', widget('a', 9));
+    watch.send('ADDED', widget('a', 10, { metadata: { uid: 'again' } }));
+    await drain(watch, 11);
+    informer.observeDeletion(widget('a', 1));
+    expect(changes).toEqual(['>a@1', 'a@1>', '>a@10']);
+  });
+
+  test('a deletion outlasts a list that began earlier, and gives way to one that began later', async (t) => {
+    const { informer, list, next, names } = await start(t);
+    expire(await list(5, [widget('a', 1)]));
+    const slow = await next();
+    informer.observeDeletion(widget('a', 1));
+    slow.page(6, [widget('a', 1)]);
+    const watch = await next();
+    expect(names()).toEqual([]);
+    expire(watch);
+    await list(4, [widget('a', 1)]);
+    expect(names()).toEqual(['a@1']);
+  });
+
   test('a list that began earlier does not undo a write, unless its snapshot is later', async (t) => {
     const { informer, list, next, names } = await start(t);
     expire(await list(5, [widget('a', 1)]));

@@ -1,5 +1,6 @@
 import type { Fleet } from '../../crds/fleet.js';
 import { isStatus } from '../../kube/api-error.js';
+import { deleteObject } from '../../kube/metadata.js';
 import type { Problem } from '../../model/problem.js';
 import { autoPoolFor, autoPoolName, isAutoPool } from '../../planning/autoscaling/auto-pool.js';
 import type { Context } from '../../state/controller.js';
@@ -26,8 +27,7 @@ export async function keepAutoPool(
       if (!isStatus(error, 409)) throw error;
     }
   } else if (!wanted && pool && !pool.metadata.deletionTimestamp) {
-    const kept = await client.delete(NODE_POOLS, pool.metadata, { uid: pool.metadata.uid });
-    if (kept) cluster.pools.observe(kept);
+    await deleteObject(client, NODE_POOLS, cluster.pools, pool);
   }
   return undefined;
 }

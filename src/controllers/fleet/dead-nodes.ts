@@ -1,4 +1,5 @@
 import { LABELS } from '../../crds/names.js';
+import { deleteObject } from '../../kube/metadata.js';
 import type { InstanceRef } from '../../model/instance.js';
 import { isReady, type Node } from '../../model/kubernetes.js';
 import { ProviderError } from '../../model/provider-error.js';
@@ -73,14 +74,14 @@ export class DeadNodeSweeper {
   }
 
   /** Absence from a list proves nothing, and a machine of that name keeps its Node whoever owns it. */
-  async #collect({ fleet }: FleetView, { node: { metadata }, ref, account }: DeadNode): Promise<void> {
-    const { client, events } = this.#context;
+  async #collect({ fleet }: FleetView, { node, ref, account }: DeadNode): Promise<void> {
+    const { client, cluster, events } = this.#context;
     const machine = await account.read(ref).catch((error: unknown) => {
       if (!(error instanceof ProviderError)) throw error;
     });
     if (machine !== 'gone') return;
-    await client.delete(NODES, metadata, { uid: metadata.uid });
-    const message = `Deleted the Node ${metadata.name}, which has neither a machine nor a FleetNode`;
+    await deleteObject(client, NODES, cluster.nodes, node);
+    const message = `Deleted the Node ${node.metadata.name}, which has neither a machine nor a FleetNode`;
     events.record(FLEETS, fleet, { type: 'Warning', reason: 'Swept', message });
   }
 }

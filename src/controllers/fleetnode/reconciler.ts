@@ -1,6 +1,6 @@
 import type { FleetNode } from '../../crds/fleetnode.js';
 import { FINALIZER } from '../../crds/names.js';
-import { addFinalizer, removeFinalizer } from '../../kube/metadata.js';
+import { addFinalizer, deleteObject, removeFinalizer } from '../../kube/metadata.js';
 import { MINUTE, SECOND } from '../../model/duration.js';
 import { isReady, type Node } from '../../model/kubernetes.js';
 import { markOf } from '../../model/marks.js';
@@ -153,7 +153,7 @@ export class FleetNodeReconciler {
       ? await removeMember({ ...pass, context: this.#context, account, groups: account.groups })
       : await removeMachine(this.#context, fleetNode, progress, access, node);
     if (!removal.gone) return { drain: drained, problem: removal.waiting, recheckAt: removal.recheckAt };
-    if (node) await client.delete(NODES, node.metadata, { uid: node.metadata.uid });
+    if (node) await deleteObject(client, NODES, cluster.nodes, node);
     await this.#revokeToken(pass);
     await removeFinalizer(client, FLEET_NODES, cluster.fleetNodes, fleetNode, FINALIZER);
     return { released: true };

@@ -3,6 +3,7 @@ import { randomInt } from 'node:crypto';
 import type { FleetNode, FleetNodeSpec } from '../../crds/fleetnode.js';
 import { FINALIZER } from '../../crds/names.js';
 import { isStatus } from '../../kube/api-error.js';
+import { deleteObject } from '../../kube/metadata.js';
 import { timestamp } from '../../model/duration.js';
 import { asAnnotations, type MarkChanges, markOf, purposeMarks } from '../../model/marks.js';
 import { fleetNodeName, specForLaunch } from '../../planning/fleetnode-spec.js';
@@ -143,9 +144,8 @@ export async function permitDrain(context: Context, fleetNode: FleetNode, marks:
   }
 }
 
-async function remove({ client, cluster }: Context, { metadata }: FleetNode): Promise<void> {
-  const kept = await client.delete(FLEET_NODES, metadata, { uid: metadata.uid });
-  if (kept) cluster.fleetNodes.observe(kept);
+function remove({ client, cluster }: Context, fleetNode: FleetNode): Promise<void> {
+  return deleteObject(client, FLEET_NODES, cluster.fleetNodes, fleetNode);
 }
 
 export function orphanNodes(context: Context, fleetNodes: readonly FleetNode[]): Promise<undefined> {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { fleetOf, podSpecOn, poolOf } from '../../support/manifests.js';
 import { eventually, useSandbox } from '../../support/sandbox.js';
-import { namesOf, scenario } from '../../support/scenario.js';
+import { conditionOf, namesOf, scenario } from '../../support/scenario.js';
 
 const sandbox = useSandbox({ operator: { args: ['--inventory-interval', '1s'] } });
 
@@ -89,6 +89,23 @@ describe.concurrent('draining', () => {
     expect(pool.peakMachines()).toBe(4);
     const removals = old.map(({ removedAt }) => removedAt).sort((a, b) => a - b);
     for (const [index, { ranAt }] of fresh.entries()) expect(ranAt).toBeLessThanOrEqual(removals[index]);
+  });
+
+  test('a Ready Node that nobody claims holds launches, until it is being deleted', async () => {
+    const pool = scenario(sandbox, 'lingering');
+    const [machine] = await pool.start({ replicas: 1 });
+    const metadata = { name: 'left', labels: { 'nodefleet.dev/pool': pool.name }, finalizers: ['example.com/hold'] };
+    await sandbox.apply({ apiVersion: 'v1', kind: 'Node', metadata });
+    await sandbox.patch('Node', 'left', { status: { conditions: [{ type: 'Ready', status: 'True' }] } }, 'status');
+    // Once the operator shows a later change to another Node, it has seen this one.
+    await sandbox.patch('Node', machine.name, { spec: { taints: [{ key: 'later', effect: 'PreferNoSchedule' }] } });
+    await eventually(async () => JSON.stringify(await pool.fleetNodes()).includes('"later"'));
+    await pool.edit({ replicas: 2 });
+    await pool.waitsFor('UnclaimedNodes', 'left');
+    expect(pool.launched()).toEqual([machine]);
+    await sandbox.delete('Node', 'left');
+    await pool.shows('Ready', { status: 'True' });
+    expect(conditionOf(await sandbox.get('Node', 'left'), 'Ready').status).toBe('True');
   });
 
   test('scale-down takes the empty node', async () => {
