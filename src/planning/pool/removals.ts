@@ -57,9 +57,11 @@ function repair({ state, sorted, purchases }: Situation, removals: Removals): vo
   const standing = sorted.keep.filter((node) => node.joined).length + sorted.replace.length + sorted.broken.length;
   let replaced = standing - state.desired;
   let slotFree = !sorted.leaving.some((node) => isRepair(node.draining?.cause) && node.phase !== 'MISSING');
+  // No more nodes can come until one has left, and a group that lost a node does not shrink while it is here.
+  const isFull = surgeRoom(state, sorted) <= 0 && sorted.keep.every((node) => node.joined);
   for (const doomed of sorted.broken) {
     const needsSlot = doomed.cause !== 'Missing';
-    const makesRoom = purchases.atLimit === true && freesEnough(doomed.node, state);
+    const makesRoom = (isFull && !needsSlot) || (purchases.atLimit === true && freesEnough(doomed.node, state));
     if ((replaced <= 0 && !makesRoom) || (needsSlot && !slotFree)) continue;
     removals.drains.push(doomed);
     replaced -= 1;

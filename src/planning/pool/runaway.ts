@@ -3,7 +3,7 @@ import { SECOND, timestamp, toTheSecond } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
 import { isOverdue } from './health.js';
 import type { Doomed, Triage } from './triage.js';
-import type { JoinFailureCount, PoolState } from './types.js';
+import type { JoinFailureCount, PlanNode, PoolState } from './types.js';
 
 const ROUNDS_BEFORE_STOPPING = 3;
 /** Kubernetes keeps times to the second, and the first node is created before the rollout's start is written. */
@@ -45,10 +45,13 @@ export function caution(state: PoolState, sorted: Triage): Caution {
   return { joinFailures, oneAtATime: true, hold, holdUntil };
 }
 
+/** Its machine has come, and cannot go yet. What it waits for may be the next launch. */
+const isHeldUp = ({ phase, draining }: PlanNode) => phase !== 'PROVISIONING' && draining?.waiting !== undefined;
+
 /** New nodes that have not joined. One that was given up counts until it is gone, as its launch may be under way. */
 export function onTrial({ keep, scrap, leaving }: Triage): number {
   const givenUp = [...scrap.map(({ node }) => node), ...leaving].filter(
-    ({ launchFailure, outdated, phase }) => !launchFailure && !outdated && phase !== 'UNKNOWN',
+    (node) => !node.launchFailure && !node.outdated && node.phase !== 'UNKNOWN' && !isHeldUp(node),
   );
   return [...keep, ...givenUp].filter((node) => !node.joined).length;
 }

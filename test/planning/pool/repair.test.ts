@@ -49,6 +49,14 @@ describe('repair', () => {
     expect(plan(4, nodes, { spec: { limits: { nodes: 4 } } })).toMatchObject({ launches: [], drains: ['dead'] });
   });
 
+  it('lets a missing node go once the pool has every machine that it may, though one of them is leaving', () => {
+    const spec = { disruption: { maxSurge: 0, maxUnavailable: 1 } };
+    const draining = { cause: 'Deleted', drained: true, waiting: problem('WrongNodeRemoved') } as const;
+    const nodes = [ready('stuck', { available: false, deleting: true, draining }), down('lost', 'MISSING')];
+    const drains = (...more) => plan(2, [...nodes, ...more], { spec }).drains;
+    expect([drains(), drains(booting('new')), drains(ready('new'))]).toEqual([[], [], ['lost']]);
+  });
+
   it.each([
     [1, 1, false],
     [1, 2, false],
@@ -132,6 +140,17 @@ describe('launches that never join', () => {
       return plan(2, [...several(2, outdated), unanswered], rolling).launches.length;
     };
     expect([launches('PROVISIONING'), launches('PROVISIONING', { launchFailure: 'sold out' })]).toEqual([0, 1]);
+  });
+
+  it('hold up no launch while their machine cannot be removed', () => {
+    const launches = (phase, waiting) => {
+      const draining = { cause: 'NeverJoined', drained: true, waiting } as const;
+      const stuck = booting('n', { createdAt: NOW - 2 * DAY, phase, deleting: true, draining });
+      return plan(2, [stuck], failed(1, NOW - DAY)).launches.length;
+    };
+    expect(launches('NOT_CONNECTED', undefined)).toBe(0);
+    expect(launches('PROVISIONING', problem('MachineInDoubt'))).toBe(0);
+    expect(launches('NOT_CONNECTED', problem('WrongNodeRemoved'))).toBe(1);
   });
 
   it('count once a machine shows for a launch that was given up, unless the cloud refused it', () => {
