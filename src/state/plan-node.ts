@@ -55,7 +55,7 @@ function describe(fleetNode: FleetNode, ...[node, pricing, outdated]: Circumstan
     available: joinedAt !== undefined && phase === 'READY' && isReady(node) && !draining,
     cordoned: node?.spec.unschedulable === true,
     nodeReady: isReady(node),
-    launchFailure: markOf(fleetNode, 'launchFailure'),
+    launchFailure: joinedAt === undefined ? markOf(fleetNode, 'launchFailure') : undefined,
     launchWait: launchWait(fleetNode),
     joinWait: joinWait(fleetNode),
     outdated,

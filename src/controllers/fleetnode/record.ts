@@ -78,5 +78,7 @@ function newMarks(observed: Observed, phase: Phase, now: number): MarkChanges {
     ...(!markOf(fleetNode, 'instanceId') && { instanceId: machine.instance.id }),
     ...(!markOf(fleetNode, 'ranAt') && { ranAt: timestamp(now) }),
     ...(joined && !markOf(fleetNode, 'joinedAt') && { joinedAt: timestamp(now) }),
+    // A group can fill a slot after it has reported that it cannot.
+    ...(joined && markOf(fleetNode, 'launchFailure') && { launchFailure: null }),
   };
 }

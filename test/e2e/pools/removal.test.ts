@@ -108,6 +108,16 @@ describe.concurrent('draining', () => {
     expect(conditionOf(await sandbox.get('Node', 'left'), 'Ready').status).toBe('True');
   });
 
+  test('a node that has joined is kept, though its launch was reported as failed', async () => {
+    const pool = scenario(sandbox, 'belated');
+    const [machine] = await pool.start({ replicas: 1 });
+    const mark = 'nodefleet.dev/launch-failure';
+    await sandbox.patch('FleetNode', machine.name, { metadata: { annotations: { [mark]: 'sold out' } } });
+    await eventually(async () => !(await sandbox.get('FleetNode', machine.name)).metadata.annotations[mark]);
+    await pool.replanned();
+    expect([await pool.settled(1), pool.launched(), await pool.events('Retiring')]).toEqual([[machine], [machine], []]);
+  });
+
   test('scale-down takes the empty node', async () => {
     const pool = scenario(sandbox, 'emptiest');
     const [, busy] = await pool.start({ replicas: 2 });
