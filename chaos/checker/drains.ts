@@ -27,7 +27,9 @@ function isExcepted({ ours, nodes, fleetNodes }: Study, life: Life, at: number):
   const peers = ours.filter((other) => other !== life && other.group === life.group && existsAt(other, at));
   const isLetGo = ({ id }: Life) =>
     fleetNodes.allAt(at).some((each) => mark(each, 'instance-id') === id && each.metadata.deletionTimestamp);
-  const isPreferred = (other: Life) => isCordoned(other) && (!isCordoned(life) || (isLetGo(other) && !isLetGo(life)));
+  // A machine that never joined has no Node to cordon.
+  const isReadied = (other: Life) => isCordoned(other) || (!nodes.at(other.nodeName, at) && isLetGo(other));
+  const isPreferred = (other: Life) => isReadied(other) && (!isCordoned(life) || (isLetGo(other) && !isLetGo(life)));
   return life.cloudChooses === true && peers.some(isPreferred);
 }
 

@@ -124,6 +124,20 @@ describe('check', () => {
     expect(check(run).map(({ promise }) => promise)).toEqual(broken);
   });
 
+  it.each([
+    [{ deletionTimestamp: 'then', finalizers: ['ours'] }, false],
+    [{}, true],
+  ])("excuses the cloud's choice of an open node only if a machine without a Node was let go: %o", (meta, found) => {
+    const run = goodRun();
+    const member = { group: 'g', cloudChooses: true };
+    const unjoined = fleetNode(11_000, 'mute', { 'joined-at': undefined });
+    Object.assign(unjoined.response.metadata, meta);
+    run.writes.push(unjoined, node(11_000, 'taken'));
+    run.writes.sort((a, b) => a.at - b.at);
+    run.lives.push(life('mute', 10_500, member), life('taken', 10_500, { ...member, removedAt: 12_000 }));
+    expect(check(run).some(({ what }) => what.includes('taken was removed without a cordon'))).toBe(found);
+  });
+
   it.each<[number, string, Spoil]>([
     [1, 'has two machines', buying(life('twin', 28_000, { nodeName: 'new' }))],
     [1, 'was let go while its machine', moving(27_000, 24_500)],
