@@ -2,7 +2,7 @@ import { byRanks } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
 import { ProviderError } from '../../model/provider-error.js';
 import { spell } from './identity.js';
-import { exposed, isInDoubt, lockOn, type Tally, tally } from './roster.js';
+import { exposed, isInDoubt, lockOn, type Tally, tally, WRONG_NODE_REMOVED } from './roster.js';
 import type { Family, FamilyPlan, Step } from './types.js';
 
 const sum = (tallies: readonly Tally[]) => tallies.reduce((total, { slots }) => total + slots, 0);
@@ -139,7 +139,7 @@ function removal(each: Tally, { rules, waiting }: Family): Step | Problem | unde
 
   if (each.missed) {
     const message = `group ${group.name} lost another node than the drained one, and shrinks again once that is replaced`;
-    return { reason: 'WrongNodeRemoved', message };
+    return { reason: WRONG_NODE_REMOVED, message };
   }
   // Until the members match the size, a lower size would not mean what it says.
   if (slots > 0 || surplus > 0) return undefined;

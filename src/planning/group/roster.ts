@@ -20,6 +20,9 @@ export interface Tally extends Roster {
   shrinksByCount: boolean;
 }
 
+/** The reason why a group that `missed` does not shrink. Only its pool can end that wait. */
+export const WRONG_NODE_REMOVED = 'WrongNodeRemoved';
+
 export const isDeleted = (seat: Seat | undefined) =>
   seat !== undefined && seat.stage !== 'staying' && seat.stage !== 'retiring';
 

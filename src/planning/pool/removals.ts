@@ -7,7 +7,7 @@ import { staleness } from './health.js';
 import { candidatesFor, MOST_CHANGES_PER_PLAN, passedByCheapest, type Purchases, surgeRoom } from './launches.js';
 import type { Caution } from './runaway.js';
 import { Spread } from './spread.js';
-import { type Doomed, heldFromChoice, type Triage } from './triage.js';
+import { awaitsRepair, type Doomed, heldFromChoice, type Triage } from './triage.js';
 import { type Cause, type PlanNode, type PoolState, REPAIR_CAUSES } from './types.js';
 
 export interface Removals {
@@ -57,11 +57,12 @@ function repair({ state, sorted, purchases }: Situation, removals: Removals): vo
   const standing = sorted.keep.filter((node) => node.joined).length + sorted.replace.length + sorted.broken.length;
   let replaced = standing - state.desired;
   let slotFree = !sorted.leaving.some((node) => isRepair(node.draining?.cause) && node.phase !== 'MISSING');
-  // No more nodes can come until one has left, and a group that lost a node does not shrink while it is here.
-  const isFull = surgeRoom(state, sorted) <= 0 && sorted.keep.every((node) => node.joined);
+  // No more nodes can come until one has left, and that one waits for the missing node to go.
+  const isStuck =
+    sorted.leaving.some(awaitsRepair) && surgeRoom(state, sorted) <= 0 && sorted.keep.every((node) => node.joined);
   for (const doomed of sorted.broken) {
     const needsSlot = doomed.cause !== 'Missing';
-    const makesRoom = (isFull && !needsSlot) || (purchases.atLimit === true && freesEnough(doomed.node, state));
+    const makesRoom = (isStuck && !needsSlot) || (purchases.atLimit === true && freesEnough(doomed.node, state));
     if ((replaced <= 0 && !makesRoom) || (needsSlot && !slotFree)) continue;
     removals.drains.push(doomed);
     replaced -= 1;

@@ -2,7 +2,7 @@
 import { SECOND, timestamp, toTheSecond } from '../../model/duration.js';
 import type { Problem } from '../../model/problem.js';
 import { isOverdue } from './health.js';
-import type { Doomed, Triage } from './triage.js';
+import { awaitsRepair, type Doomed, type Triage } from './triage.js';
 import type { JoinFailureCount, PlanNode, PoolState } from './types.js';
 
 const ROUNDS_BEFORE_STOPPING = 3;
@@ -46,7 +46,8 @@ export function caution(state: PoolState, sorted: Triage): Caution {
 }
 
 /** Its machine has come, and cannot go yet. What it waits for may be the next launch. */
-const isHeldUp = ({ phase, draining }: PlanNode) => phase !== 'PROVISIONING' && draining?.waiting !== undefined;
+const isHeldUp = (node: PlanNode) =>
+  awaitsRepair(node) || (node.phase !== 'PROVISIONING' && node.draining?.waiting !== undefined);
 
 /** New nodes that have not joined. One that was given up counts until it is gone, as its launch may be under way. */
 export function onTrial({ keep, scrap, leaving }: Triage): number {

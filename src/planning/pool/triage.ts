@@ -2,6 +2,7 @@
 import { LABELS } from '../../crds/names.js';
 import { byRanks } from '../../model/collections.js';
 import type { Problem } from '../../model/problem.js';
+import { WRONG_NODE_REMOVED } from '../group/roster.js';
 import { massFailure, repairVerdict, staleness } from './health.js';
 import { isSaving, type PlanNode, type PoolState, type Retirement } from './types.js';
 
@@ -70,6 +71,9 @@ export function triage(state: PoolState): Triage {
   );
   return sorted;
 }
+
+/** Its machine stays until the pool has dealt with another node, which the cloud took in its place. */
+export const awaitsRepair = ({ draining }: PlanNode) => draining?.waiting?.reason === WRONG_NODE_REMOVED;
 
 function sortNode(node: PlanNode, state: PoolState, sorted: Triage): void {
   const verdict = repairVerdict(node, state);

@@ -49,12 +49,19 @@ describe('repair', () => {
     expect(plan(4, nodes, { spec: { limits: { nodes: 4 } } })).toMatchObject({ launches: [], drains: ['dead'] });
   });
 
-  it('lets a missing node go once the pool has every machine that it may, though one of them is leaving', () => {
+  it('lets a missing node go once the pool has every machine that it may, and one of them waits for that', () => {
     const spec = { disruption: { maxSurge: 0, maxUnavailable: 1 } };
     const draining = { cause: 'Deleted', drained: true, waiting: problem('WrongNodeRemoved') } as const;
     const nodes = [ready('stuck', { available: false, deleting: true, draining }), down('lost', 'MISSING')];
     const drains = (...more) => plan(2, [...nodes, ...more], { spec }).drains;
     expect([drains(), drains(booting('new')), drains(ready('new'))]).toEqual([[], [], ['lost']]);
+  });
+
+  it('keeps a missing node through an ordinary slow drain, so that its replacement is bought for its zone', () => {
+    const spec = { disruption: { maxSurge: 0, maxUnavailable: 1 } };
+    const draining = { cause: 'Deleted', drained: false, waiting: problem('Draining') } as const;
+    const slow = ready('slow', { available: false, deleting: true, draining });
+    expect(plan(2, [slow, down('lost', 'MISSING'), ready('new')], { spec }).drains).toEqual([]);
   });
 
   it.each([
@@ -150,7 +157,8 @@ describe('launches that never join', () => {
     };
     expect(launches('NOT_CONNECTED', undefined)).toBe(0);
     expect(launches('PROVISIONING', problem('MachineInDoubt'))).toBe(0);
-    expect(launches('NOT_CONNECTED', problem('WrongNodeRemoved'))).toBe(1);
+    expect(launches('NOT_CONNECTED', problem('EmptyNodeAtRisk'))).toBe(1);
+    expect(launches('PROVISIONING', problem('WrongNodeRemoved'))).toBe(1);
   });
 
   it('count once a machine shows for a launch that was given up, unless the cloud refused it', () => {
