@@ -158,7 +158,9 @@ export class KubeClient {
 
 /** Not found, or another object has the name now. Only the message tells that from other conflicts. */
 function isGone(error: unknown): boolean {
-  return (isStatus(error, 409) && /UID in (the )?precondition/.test(error.message)) || isStatus(error, 404);
+  if (isStatus(error, 409)) return /UID in (the )?precondition/.test(error.message);
+  // A proxy's 404 has no reason, and says nothing of the object.
+  return isStatus(error, 404) && error.reason === 'NotFound';
 }
 
 /** A budget or a webhook says "not now", the pod is under two budgets, or its namespace is about to delete it. */

@@ -58,7 +58,8 @@ const replaced = (call) =>
 test.for([
   ['a Status', (call) => call.reply({ kind: 'Status', metadata: {} }), undefined],
   ['the removed object', (call) => call.reply(widget('a', 2)), undefined],
-  ['404', (call) => call.refuse(404), undefined],
+  ['404', (call) => call.refuse(404, { reason: 'NotFound' }), undefined],
+  ["a proxy's 404", (call) => call.reply('no such route', 404), 404],
   ['another uid', replaced, undefined],
   ['an object with a finalizer', (call) => call.reply(kept), kept],
   ['another conflict', (call) => call.refuse(409), 409],
@@ -75,7 +76,7 @@ const blocked = (message) => ({ result: 'blocked', message });
 
 test.for([
   ['201', (call) => call.reply({}, 201), { result: 'evicted' }],
-  ['404', (call) => call.refuse(404), { result: 'gone' }],
+  ['404', (call) => call.refuse(404, { reason: 'NotFound' }), { result: 'gone' }],
   ['another uid', replaced, { result: 'gone' }],
   ['a budget', (call) => call.refuse(429, because('DisruptionBudget', 'web'), { 'retry-after': 0 }), blocked('web')],
   ['two budgets', (call) => call.refuse(500, { message: twoBudgets }), blocked(twoBudgets)],

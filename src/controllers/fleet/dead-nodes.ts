@@ -17,7 +17,7 @@ interface DeadNode {
 }
 
 export const isDownAndUnclaimed = (cluster: Cluster, node: Node) =>
-  !isReady(node) && !cluster.fleetNodes.get(ownerOf(node));
+  !isReady(node) && !node.metadata.deletionTimestamp && !cluster.fleetNodes.get(ownerOf(node));
 
 /**
  * Deletes the Nodes of VMs that went while they had no FleetNode, as in a restore. Without a cloud controller manager
