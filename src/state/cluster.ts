@@ -167,6 +167,11 @@ export class Cluster {
     return this.fleetNodes.get(machine) ?? this.fleetNodes.byIndex('member', machine)[0];
   }
 
+  /** One that is being deleted does not count: a finalizer can keep it, even Ready, after its FleetNode has gone. */
+  isUnclaimed(node: Node): boolean {
+    return !node.metadata.deletionTimestamp && !this.fleetNodes.get(ownerOf(node));
+  }
+
   fleetNodeOn(nodeName: string | undefined): FleetNode | undefined {
     const node = nodeName === undefined ? undefined : this.nodes.get(nodeName);
     return node && this.fleetNodes.get(ownerOf(node));

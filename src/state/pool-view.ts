@@ -23,7 +23,6 @@ import { policyOf } from '../planning/pool/policy.js';
 import type { NodeLoad, PoolState } from '../planning/pool/types.js';
 import { type Pricing, pricingOf } from '../planning/pricing.js';
 import { fleetAllowance, poolAllowance, spendingOf } from './allowances.js';
-import { ownerOf } from './cluster.js';
 import { accessFor, type FleetView, viewFleet } from './fleet-view.js';
 import { type MarketView, unknownValueProblem, viewMarket } from './market.js';
 import { inspectNode } from './node-load.js';
@@ -165,10 +164,7 @@ export function desiredCount({ spec, status }: NodePool, fleetNodes: readonly Fl
 }
 
 export function unclaimedNodes({ cluster }: State, { metadata }: NodePool): Node[] {
-  // Someone's finalizer can keep a Node, and keep it Ready, for a while after its machine and FleetNode have gone.
-  return cluster.nodes
-    .byIndex('pool', metadata.name)
-    .filter((node) => !node.metadata.deletionTimestamp && !cluster.fleetNodes.get(ownerOf(node)));
+  return cluster.nodes.byIndex('pool', metadata.name).filter((node) => cluster.isUnclaimed(node));
 }
 
 /** A Ready Node of the pool that has no FleetNode is a machine that the cloud's list has not shown us yet. */

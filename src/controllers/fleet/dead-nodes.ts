@@ -16,8 +16,7 @@ interface DeadNode {
   account: Account;
 }
 
-export const isDownAndUnclaimed = (cluster: Cluster, node: Node) =>
-  !isReady(node) && !node.metadata.deletionTimestamp && !cluster.fleetNodes.get(ownerOf(node));
+export const isDownAndUnclaimed = (cluster: Cluster, node: Node) => !isReady(node) && cluster.isUnclaimed(node);
 
 /**
  * Deletes the Nodes of VMs that went while they had no FleetNode, as in a restore. Without a cloud controller manager
